@@ -1,0 +1,3 @@
+module github.com/ferrule/ferrule
+
+go 1.26.0
