@@ -85,6 +85,9 @@ func (c *check) removesVital(a act) bool {
 	if !a.removes {
 		return false
 	}
+	if a.unknown { // "$dir/" is the root when dir is empty
+		return strings.HasSuffix(strings.TrimRight(a.target, `*"`), "/")
+	}
 	var vital []string
 	for _, dir := range append(slices.Clip(c.dirs), homeDir()) {
 		vital = append(vital, spellings(dir)...)
