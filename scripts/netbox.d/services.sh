@@ -35,10 +35,10 @@ occupied() { [[ -e $1/alive ]] && ! flock --shared --nonblock "$1/alive" true; }
 
 running() { occupied "$1" && grep -qs '^State:.[^Z]' "/proc/$(<"$1/pid")/status"; }
 
-# stop DIR ends a daemon and its children, by force if they linger.
+# stop DIR [SIGNAL] kills a daemon and its children. One that has data to save gets SIGNAL first.
 stop() {
   local signal
-  for signal in INT KILL; do
+  for signal in "${@:2}" KILL; do
     occupied "$1" || return 0
     kill -s "$signal" -- "-$(<"$1/pid")" 2>/dev/null || true
     flock --shared --wait 10 "$1/alive" true || true
@@ -112,7 +112,7 @@ start_services() {
 
 stop_services() {
   stop "$home/redis"
-  stop "$home/postgres"
+  stop "$home/postgres" INT
 }
 
 # hold_services keeps stop_services_if_unused away until this script ends.
