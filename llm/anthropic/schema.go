@@ -11,13 +11,14 @@ import (
 // enforceable reduces a JSON Schema to what structured outputs accept. Bounds
 // move into descriptions, where the model still reads them. It returns nil for
 // a schema that cannot be reduced without forbidding valid answers (recursion,
-// maps, values of any type); the caller's own validation covers those.
+// maps, values of any type, a root that is no object): the caller's own
+// validation covers those.
 func enforceable(format json.RawMessage) (any, error) {
 	var root map[string]any
 	if err := json.Unmarshal(format, &root); err != nil {
 		return nil, fmt.Errorf("response schema: %w", err)
 	}
-	if schema, ok := reduce(root, root, nil); ok {
+	if schema, ok := reduce(root, root, nil); ok && schema["type"] == "object" {
 		return schema, nil
 	}
 	return nil, nil
