@@ -1,0 +1,127 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"math"
+	"runtime"
+	"sync"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/ferrule/ferrule/knowledge/internal/store"
+)
+
+// vectors holds every vector at one byte a dimension. A search scans them all
+// and ranks the best again at full precision, so there is no graph to build or
+// keep up, and next to nothing is missed.
+type vectors struct {
+	ids    []int64
+	scales []float32
+	codes  []byte
+}
+
+// quantize returns bytes such that v[i] is about (code[i] - 128) * scale.
+func quantize(v []float32) (code []byte, scale float64) {
+	var largest float32
+	for _, x := range v {
+		largest = max(largest, x, -x)
+	}
+	scale = float64(largest) / 127
+	code = make([]byte, len(v))
+	for i, x := range v {
+		code[i] = byte(float64(x)/scale + 128.5)
+	}
+	return code, scale
+}
+
+func (v *view) loadVectors() (*vectors, error) {
+	all := &vectors{codes: make([]byte, 0, v.info.Chunks*v.info.Dimensions)}
+	err := v.query(`SELECT id, scale, code FROM codes WHERE id <= ? ORDER BY id`, func(row *sqlite3.Stmt) {
+		all.ids = append(all.ids, row.ColumnInt64(0))
+		all.scales = append(all.scales, float32(row.ColumnFloat(1)))
+		all.codes = append(all.codes, row.ColumnRawBlob(2)...)
+	}, v.info.Newest)
+	if err == nil && len(all.codes) != len(all.ids)*v.info.Dimensions {
+		err = errors.New("the index is damaged: its vectors differ in size")
+	}
+	return all, err
+}
+
+func (v *view) Nearest(_ context.Context, query []float32, n int) ([]store.Match, error) {
+	all, err := v.memory.vectors.get(v.loadVectors)
+	if err != nil {
+		return nil, err
+	}
+	const margin = 30 // candidates beyond n, for those that rounding moved down
+	exact := best{n: n}
+	var vector []float32
+	for _, m := range all.scan(query, n+margin) {
+		err := v.query(`SELECT vector FROM chunks WHERE id = ?`, func(row *sqlite3.Stmt) {
+			vector = store.DecodeVector(vector[:0], row.ColumnRawBlob(0))
+		}, m.ID)
+		if err != nil {
+			return nil, err
+		}
+		var cosine float64
+		for i := range min(len(vector), len(query)) {
+			cosine += float64(vector[i] * query[i])
+		}
+		exact.matches = append(exact.matches, store.Match{ID: m.ID, Score: cosine})
+	}
+	return exact.sorted(), nil
+}
+
+// scan returns the n entries whose codes are nearest to query.
+func (all *vectors) scan(query []float32, n int) []store.Match {
+	q := newProbe(query)
+	const fewest = 4096 // entries that are worth a goroutine
+	parts := make([]best, min(runtime.GOMAXPROCS(0), 1+len(all.ids)/fewest))
+	var wg sync.WaitGroup
+	for p := range parts {
+		wg.Go(func() {
+			top := best{n: n}
+			for i := p * len(all.ids) / len(parts); i < (p+1)*len(all.ids)/len(parts); i++ {
+				top.offer(all.ids[i], float64(q.dot(all.codes[i*len(query):][:len(query)]))*float64(all.scales[i]))
+			}
+			parts[p] = top
+		})
+	}
+	wg.Wait()
+	top := best{n: n}
+	for _, part := range parts {
+		top.matches = append(top.matches, part.matches...)
+	}
+	return top.sorted()
+}
+
+// A probe is a query in whole numbers.
+type probe struct {
+	weights []int32
+	offset  int64 // what the 128 in each byte of a code adds to a product
+}
+
+func newProbe(query []float32) probe {
+	p := probe{weights: make([]int32, len(query))}
+	for i, x := range query {
+		// As the query has length 1, products fit in 32 bits up to 65,536 dimensions.
+		p.weights[i] = int32(math.Round(float64(x) * (1 << 15)))
+		p.offset += 128 * int64(p.weights[i])
+	}
+	return p
+}
+
+func (p probe) dot(code []byte) int64 {
+	var s0, s1, s2, s3 int32
+	w := p.weights
+	for ; len(w) >= 8 && len(code) >= 8; w, code = w[8:], code[8:] {
+		s0 += w[0]*int32(code[0]) + w[4]*int32(code[4])
+		s1 += w[1]*int32(code[1]) + w[5]*int32(code[5])
+		s2 += w[2]*int32(code[2]) + w[6]*int32(code[6])
+		s3 += w[3]*int32(code[3]) + w[7]*int32(code[7])
+	}
+	for i, c := range code {
+		s0 += w[i] * int32(c)
+	}
+	return int64(s0+s1+s2+s3) - p.offset
+}
