@@ -70,7 +70,7 @@ type check struct {
 }
 
 func newCheck(p Policy, req Request) *check {
-	c := &check{policy: p, req: req, dirs: p.workingDirs()}
+	c := &check{policy: p, req: req, dirs: p.WorkingDirs()}
 	if req.Command != "" {
 		c.acts = shellActs(req.Command, c.dirs[0])
 	}

@@ -18,7 +18,8 @@ import (
 // maxTreeEntries bounds the search for a restricted file under a folder that a command names.
 const maxTreeEntries = 50_000
 
-func (p Policy) workingDirs() []string {
+// WorkingDirs returns Dirs as absolute paths, or else the process's working directory.
+func (p Policy) WorkingDirs() []string {
 	dirs := slices.Clone(p.Dirs)
 	if len(dirs) == 0 {
 		dirs = []string{"."}

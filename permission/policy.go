@@ -119,7 +119,7 @@ func (p Policy) Hides(tool string) bool {
 // being read, for tools that walk a folder. The test takes a clean absolute
 // path, does not follow links in it, and is safe for concurrent use.
 func (p Policy) Unreadable() func(path string) bool {
-	cwd := p.workingDirs()[0]
+	cwd := p.WorkingDirs()[0]
 	var patterns []pathPattern
 	for _, r := range slices.Concat(p.Deny, p.Ask) {
 		if r.kind() == read && (r.Spec != "" || r.Tool == "Read") {

@@ -15,6 +15,7 @@ import (
 // A Tree is a folder, or one file, to search. Links below it are not followed.
 type Tree struct {
 	Root   string                 // clean and absolute
+	Depth  int                    // how many levels to list, 1 being Root's own files; zero means all
 	Want   func(rel string) bool  // chooses files by their slash-separated path from Root; nil takes all
 	Hidden func(path string) bool // files and folders that may not be seen; nil hides none
 }
@@ -70,6 +71,7 @@ func (w *walker) folder(ctx context.Context, dir, rel string, rules []ignoreRule
 		switch {
 		case name == ".git" || name == ".hg" || name == ".svn" || name == ".jj":
 		case !entry.IsDir() && (!entry.Type().IsRegular() || w.tree.Want != nil && !w.tree.Want(rel+name)):
+		case entry.IsDir() && strings.Count(rel, "/")+1 == w.tree.Depth:
 		case ignored(rules, path, name, entry.IsDir()):
 		case w.tree.Hidden != nil && w.tree.Hidden(path):
 			hidden++
