@@ -5,25 +5,24 @@
 package anthropic
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/ferrule/ferrule/internal/httpclient"
+	"github.com/ferrule/ferrule/internal/sse"
 	"github.com/ferrule/ferrule/llm"
+	"github.com/ferrule/ferrule/llm/internal/wire"
 )
+
+// Version is the version of the Messages API that this package speaks.
+const Version = "2026-10-21"
 
 const (
 	provider       = "anthropic"
-	apiVersion     = "2026-10-21"
 	defaultBaseURL = "https://api.anthropic.com"
 )
 
@@ -36,6 +35,10 @@ type Model struct {
 	AuthToken string // sent as a bearer token, for gateways
 	BaseURL   string // empty means Anthropic's own API
 	Client    *http.Client
+
+	// Cloud, if set, serves the model, and the key, token and address above go
+	// unused. Name may then also be that cloud's own ID for the model.
+	Cloud Cloud
 
 	MaxTokens int      // zero means the model's own limit
 	Effort    string   // low, medium, high, xhigh or max; empty means the model's default
@@ -61,43 +64,52 @@ type Thinking struct {
 func FromEnv(name string) *Model {
 	return &Model{
 		Name:      name,
-		APIKey:    strings.TrimSpace(os.Getenv("ANTHROPIC_API_KEY")),
-		AuthToken: strings.TrimSpace(os.Getenv("ANTHROPIC_AUTH_TOKEN")),
-		BaseURL:   strings.TrimSpace(os.Getenv("ANTHROPIC_BASE_URL")),
+		APIKey:    wire.Env("ANTHROPIC_API_KEY"),
+		AuthToken: wire.Env("ANTHROPIC_AUTH_TOKEN"),
+		BaseURL:   wire.Env("ANTHROPIC_BASE_URL"),
 	}
 }
 
 // Info implements [llm.Model].
 func (m *Model) Info() llm.Info {
-	info, _ := llm.Lookup(m.Name)
+	info, known := llm.Lookup(m.Name)
+	if !known {
+		if info, known = llm.Lookup(plainID(m.Name)); !known {
+			info.Name = m.Name
+		}
+		info.ID = m.Name
+	}
 	info.Price = cmp.Or(m.Price, info.Price)
 	return info
 }
 
 // Check reports what would make every request fail, without making one.
-// An agent calls it when a session opens.
+// An agent calls it before each turn.
 func (m *Model) Check() error {
 	if m.Name == "" {
 		return errors.New("no Claude model is named")
 	}
+	switch m.Effort {
+	case "", "low", "medium", "high", "xhigh", "max":
+	default:
+		return fmt.Errorf("effort %q: use low, medium, high, xhigh or max", m.Effort)
+	}
+	if m.Cloud != nil {
+		return m.Cloud.Check()
+	}
+	if m.AuthToken != "" { // a gateway, which may lead to a cloud that keeps old models longer
+		return cmp.Or(wire.CheckKey("ANTHROPIC_AUTH_TOKEN", m.AuthToken), m.checkURL())
+	}
 	if err := llm.CheckRetired(m.Name, time.Now()); err != nil {
 		return err
 	}
-	if m.APIKey == "" && m.AuthToken == "" {
+	if m.APIKey == "" {
 		return errors.New("no Claude API key: set ANTHROPIC_API_KEY to a key from https://platform.claude.com")
 	}
-	if strings.ContainsFunc(m.APIKey+m.AuthToken, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\'' }) {
-		return errors.New("the Claude API key holds a space, quote or other character that no key has: copy ANTHROPIC_API_KEY again")
-	}
-	if u, err := url.Parse(m.endpoint("")); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return errors.New("ANTHROPIC_BASE_URL is not an http or https address")
-	}
-	switch m.Effort {
-	case "", "low", "medium", "high", "xhigh", "max":
-		return nil
-	}
-	return fmt.Errorf("effort %q: use low, medium, high, xhigh or max", m.Effort)
+	return cmp.Or(wire.CheckKey("ANTHROPIC_API_KEY", m.APIKey), m.checkURL())
 }
+
+func (m *Model) checkURL() error { return wire.CheckURL("ANTHROPIC_BASE_URL", m.endpoint("")) }
 
 // Generate implements [llm.Model].
 func (m *Model) Generate(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Response, error) {
@@ -106,24 +118,28 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, emit func(llm.De
 	if err != nil {
 		return nil, fmt.Errorf("encode request: %w", err)
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	httpResp, err := m.do(ctx, http.MethodPost, "/v1/messages", body)
+	var httpReq *http.Request
+	events := sse.Data
+	if m.Cloud == nil {
+		httpReq, err = m.newRequest(ctx, "/v1/messages", body)
+	} else {
+		httpReq, err = m.Cloud.Request(ctx, info.ID, body)
+		events = m.Cloud.Events
+	}
+	if err != nil {
+		return nil, err
+	}
+	httpResp, err := wire.Do(m.Client, httpReq, refine)
 	if err != nil {
 		return nil, err
 	}
 	defer httpResp.Body.Close()
 
-	resp, err := readStream(httpResp.Body, emit)
+	resp, err := readStream(events(httpResp.Body), emit)
 	if err != nil {
-		return nil, err
+		return nil, wire.Redact(err, httpReq)
 	}
-	// Reaching the end of the body frees the connection for the next step. The
-	// reply is whole already, so a server that lingers is not waited for.
-	linger := time.AfterFunc(time.Second/4, cancel)
-	defer linger.Stop()
-	_, _ = io.Copy(io.Discard, httpResp.Body)
-
+	wire.Drain(httpResp.Body)
 	resp.Model = info.ID
 	return resp, nil
 }
@@ -133,32 +149,16 @@ func (m *Model) endpoint(path string) string {
 	return strings.TrimSuffix(base, "/v1") + path
 }
 
-// do returns the response to an authenticated request, if it succeeded.
-func (m *Model) do(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, m.endpoint(path), bytes.NewReader(body))
+func (m *Model) newRequest(ctx context.Context, path string, body []byte) (*http.Request, error) {
+	req, err := wire.NewRequest(ctx, m.endpoint(path), body)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("Anthropic-Version", apiVersion)
-	req.Header.Set("User-Agent", "ferrule")
+	req.Header.Set("Anthropic-Version", Version)
 	if m.AuthToken != "" {
 		req.Header.Set("Authorization", "Bearer "+m.AuthToken)
 	} else if m.APIKey != "" {
 		req.Header.Set("X-Api-Key", m.APIKey)
 	}
-
-	client := *cmp.Or(m.Client, httpclient.Shared())
-	// A redirect would carry x-api-key to wherever it points.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	resp, err := client.Do(req)
-	if err != nil {
-		return nil, &llm.Error{Kind: llm.Unreachable, Message: err.Error()}
-	}
-	if resp.StatusCode != http.StatusOK {
-		defer resp.Body.Close()
-		text, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status alone still classifies it
-		return nil, m.responseError(resp, string(text))
-	}
-	return resp, nil
+	return req, nil
 }

@@ -10,26 +10,17 @@ import (
 	"github.com/ferrule/ferrule/llm"
 )
 
-func (m *Model) responseError(resp *http.Response, body string) *llm.Error {
-	message := cmp.Or(gjson.Get(body, "error.message").Str, gjson.Get(body, "message").Str)
-	if message == "" {
-		message = "the reply was not from the Claude API; check the address"
-	}
-	// Gateways echo the credential that they refused.
-	for _, secret := range []string{m.APIKey, m.AuthToken} {
-		if len(secret) >= 8 {
-			message = strings.ReplaceAll(message, secret, "[key]")
-		}
-	}
-	e := llm.StatusError(resp.StatusCode, resp.Header, message)
-	e.RequestID = resp.Header.Get("Request-Id")
+// refine classifies what the status alone does not.
+func refine(e *llm.Error, header http.Header, body string) {
+	e.RequestID = cmp.Or(header.Get("Request-Id"), header.Get("X-Amzn-Requestid"))
 	switch {
-	case strings.Contains(message, "prompt is too long"):
+	case strings.Contains(e.Message, "prompt is too long"), strings.Contains(e.Message, "Input is too long"):
 		e.Kind = llm.TooLong
-	case strings.Contains(body, "spend_limit_reached"), resp.Header.Get("X-Should-Retry") == "false" && e.Temporary():
+	case strings.Contains(e.Message, "model identifier is invalid"): // Bedrock says so with a 400
+		e.Kind = llm.NoSuchModel
+	case strings.Contains(body, "spend_limit_reached"), header.Get("X-Should-Retry") == "false" && e.Temporary():
 		e.Kind = llm.Rejected // no wait cures it
 	}
-	return e
 }
 
 // streamError classifies an error event, which arrives after a 200.

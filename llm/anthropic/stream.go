@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
+	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/ferrule/ferrule/internal/sse"
 	"github.com/ferrule/ferrule/llm"
+	"github.com/ferrule/ferrule/llm/internal/wire"
 )
 
 // A part is a content block being streamed. Its deltas are set into the JSON
@@ -25,14 +25,14 @@ type part struct {
 
 // readStream assembles a reply. A stream that ends before message_stop is an
 // error, however cleanly it closed.
-func readStream(body io.Reader, emit func(llm.Delta)) (*llm.Response, error) {
+func readStream(events iter.Seq2[[]byte, error], emit func(llm.Delta)) (*llm.Response, error) {
 	var (
 		resp  llm.Response
 		parts []*part
 	)
-	for data, err := range sse.Data(body) {
+	for data, err := range events {
 		if err != nil {
-			return nil, &llm.Error{Kind: llm.Unreachable, Message: "read stream: " + err.Error()}
+			return nil, wire.Cut(err)
 		}
 		event := string(data)
 		if !gjson.Valid(event) {
@@ -66,7 +66,7 @@ func readStream(body io.Reader, emit func(llm.Delta)) (*llm.Response, error) {
 		}
 		emit(delta)
 	}
-	return nil, &llm.Error{Kind: llm.Unreachable, Message: "the stream ended before the reply did"}
+	return nil, wire.Cut(nil)
 }
 
 // readUsage keeps the counts that an event leaves out; those it has are cumulative.
