@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ferrule/ferrule/internal/suggest"
 	"github.com/ferrule/ferrule/llm"
 	"github.com/ferrule/ferrule/permission"
 )
@@ -21,7 +18,7 @@ type toolbox struct {
 	given    []*Tool // the agent's own, which a subagent may inherit
 	offered  []*Tool // in the prompt
 	deferred []*Tool // found by search
-	byName   map[string]*Tool
+	all      []*Tool // both
 }
 
 // loadTools gathers the agent's tools, less those that the policy removes, and
@@ -35,7 +32,7 @@ func (t *turn) loadTools(ctx context.Context) error {
 	visible := func(tools ...*Tool) []*Tool {
 		return slices.DeleteFunc(tools, func(tool *Tool) bool { return policy.Hides(tool.Name) })
 	}
-	box := &toolbox{system: t.agent.System, given: visible(given...), byName: map[string]*Tool{}}
+	box := &toolbox{system: t.agent.System, given: visible(given...)}
 
 	var guides []string
 	for _, tool := range box.given {
@@ -55,7 +52,7 @@ func (t *turn) loadTools(ctx context.Context) error {
 
 	var own []*Tool
 	if len(box.deferred) > 0 {
-		own = append(own, searchTool(box.deferred), deferredCallTool())
+		own = append(own, searchTool(box.deferred), deferredCallTool(box.deferred))
 	}
 	if len(t.agent.Subagents) > 0 {
 		own = append(own, agentTool(t.agent.Subagents))
@@ -72,12 +69,9 @@ func (t *turn) loadTools(ctx context.Context) error {
 	}
 	box.offered = append(box.offered, visible(own...)...)
 
-	all := slices.Concat(box.offered, box.deferred)
-	for _, tool := range all {
-		box.byName[tool.Name] = tool
-	}
+	box.all = slices.Concat(box.offered, box.deferred)
 	t.toolbox = box
-	return checkTools(all)
+	return checkTools(box.all)
 }
 
 func (t *turn) givenTools(ctx context.Context) ([]*Tool, error) {
@@ -102,17 +96,15 @@ func (t *turn) givenTools(ctx context.Context) ([]*Tool, error) {
 // the real tool.
 func (b *toolbox) resolve(call *ToolCall) (*Tool, error) {
 	if call.Name == deferredCallName && len(b.deferred) > 0 {
-		var inner deferredCall
-		if err := json.Unmarshal(call.Input, &inner); err != nil {
-			return nil, fmt.Errorf("invalid input: %w", err)
+		name, input, err := unwrapCall(call.Input)
+		if err != nil {
+			return nil, err
 		}
-		if call.Name, call.Input = inner.Name, inner.Arguments; len(call.Input) == 0 || string(call.Input) == "null" {
-			call.Input = json.RawMessage("{}")
-		}
+		call.Name, call.Input = name, input
 	}
-	tool, ok := b.byName[call.Name]
-	if !ok {
-		return nil, fmt.Errorf("there is no tool named %q%s", call.Name, suggest.Hint(call.Name, slices.Sorted(maps.Keys(b.byName))))
+	tool, err := findTool(b.all, call.Name)
+	if err != nil {
+		return nil, err
 	}
 	return tool, tool.checkInput(call.Input)
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/ferrule/ferrule/internal/suggest"
 )
 
 // Deferred tools are reached through two fixed ones: a search whose result is
@@ -23,21 +25,74 @@ const (
 	deferredCallName = "CallTool"
 )
 
-type deferredCall struct {
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"arguments"`
+// Fold returns the tools that are not deferred and, if any are, a ToolSearch
+// and a CallTool that reach the rest. It is for offering tools outside a
+// session, through [Tool.Invoke]. An agent folds its own.
+func Fold(tools []*Tool) []*Tool {
+	var offered, deferred []*Tool
+	for _, tool := range tools {
+		if tool.Deferred {
+			deferred = append(deferred, tool)
+		} else {
+			offered = append(offered, tool)
+		}
+	}
+	if len(deferred) == 0 {
+		return offered
+	}
+	return append(offered, searchTool(deferred), deferredCallTool(deferred))
 }
 
-// deferredCallTool only declares itself: toolbox.resolve unwraps its calls.
-var deferredCallTool = sync.OnceValue(func() *Tool {
+func deferredCallTool(tools []*Tool) *Tool {
 	return &Tool{
-		Name: deferredCallName, Description: "Call a tool that " + searchName + " found.", ReadOnly: true,
-		Schema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object"}},"required":["name"]}`),
-		Run: func(context.Context, *Call) (Output, error) {
-			return Output{}, errors.New("name the tool to call")
+		Name: deferredCallName, Description: "Call a tool that " + searchName + " found.",
+		Schema:   json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object"}},"required":["name"]}`),
+		ReadOnly: !slices.ContainsFunc(tools, func(tool *Tool) bool { return !tool.ReadOnly }),
+		Run: func(ctx context.Context, call *Call) (Output, error) {
+			// A session unwraps these calls first, so that its policy sees the real tool.
+			if call.turn != nil {
+				return Output{}, errors.New("name the tool to call")
+			}
+			name, input, err := unwrapCall(call.Input)
+			if err != nil {
+				return Output{}, err
+			}
+			tool, err := findTool(tools, name)
+			if err != nil {
+				return Output{}, err
+			}
+			inner := *call
+			inner.Input = input
+			return tool.Invoke(ctx, inner)
 		},
 	}
-})
+}
+
+// unwrapCall returns the call inside a CallTool call.
+func unwrapCall(input json.RawMessage) (name string, arguments json.RawMessage, err error) {
+	var inner struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+	}
+	if err := json.Unmarshal(input, &inner); err != nil {
+		return "", nil, fmt.Errorf("invalid input: %w", err)
+	}
+	if len(inner.Arguments) == 0 || string(inner.Arguments) == "null" {
+		inner.Arguments = json.RawMessage("{}")
+	}
+	return inner.Name, inner.Arguments, nil
+}
+
+func findTool(tools []*Tool, name string) (*Tool, error) {
+	if i := slices.IndexFunc(tools, func(tool *Tool) bool { return tool.Name == name }); i >= 0 {
+		return tools[i], nil
+	}
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return nil, fmt.Errorf("there is no tool named %q%s", name, suggest.Hint(name, names))
+}
 
 type searchInput struct {
 	Query      string `json:"query" jsonschema:"keywords, or select:name1,name2"`
