@@ -6,10 +6,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/tidwall/gjson"
@@ -17,29 +20,23 @@ import (
 	"github.com/ferrule/ferrule"
 )
 
+// controlSequence matches the escape codes for colours and cursor movement.
+var controlSequence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;:?]*[A-Za-z]`) })
+
 // Clean removes what could drive a terminal or disguise text in one: escape
-// sequences, control characters other than newline and tab, and overrides of
-// the writing direction.
+// codes, control characters other than newline and tab, and overrides of the
+// writing direction. An escape code that carries text is only disarmed, so that
+// nothing can be hidden inside one from a person who is asked to approve it.
 func Clean(text string) string {
-	if !strings.ContainsFunc(text, isUnsafe) {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, isUnsafe) {
 		return text
-	}
-	if stripped := ansi.Strip(text); !endsInsideSequence(text) {
-		text = stripped
 	}
 	return strings.Map(func(r rune) rune {
 		if isUnsafe(r) {
 			return -1
 		}
 		return r
-	}, text)
-}
-
-// endsInsideSequence reports whether stripping would swallow the rest of the
-// text, which would let an unfinished sequence hide it from a reviewer.
-func endsInsideSequence(text string) bool {
-	const end = "\uFFFC\uFFFC"
-	return !strings.HasSuffix(ansi.Strip(text+end), end)
+	}, controlSequence().ReplaceAllLiteralString(text, ""))
 }
 
 func isUnsafe(r rune) bool {

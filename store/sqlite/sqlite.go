@@ -84,12 +84,14 @@ func open(ctx context.Context, path string) (_ *Store, err error) {
 		_ = file.Close() // nothing was written
 	}
 
-	name := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.path), RawQuery: url.Values{
+	query := url.Values{
 		"_txlock": {"immediate"},
 		"modeof":  {s.path},
 		"_pragma": {"busy_timeout(15000)", "foreign_keys(on)", "synchronous(normal)", "secure_delete(fast)"},
-	}.Encode()}
-	dsn := strings.ReplaceAll(name.String(), "+", "%20")
+	}
+	// SQLite does not read "+" as a space.
+	name := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.path), RawQuery: strings.ReplaceAll(query.Encode(), "+", "%20")}
+	dsn := name.String()
 	if s.writer, err = driver.Open(dsn); err != nil {
 		return nil, err
 	}
