@@ -14,6 +14,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/knowledge"
 	"github.com/ferrule/ferrule/llm"
 	"github.com/ferrule/ferrule/llm/anthropic"
@@ -34,7 +35,11 @@ func TestBadFilesAreNamed(t *testing.T) {
 		})
 		f.equal(report.Ignored, []string{"photo.png"})
 	}
-	f.equal(ix.Format(f.search(ix, "word")), "Found 1 result(s):\n\n[1] Score: 1.00 | Source: good.txt | Page: 2\nword")
+	out, err := ix.Tool("docs", "").Invoke(t.Context(), ferrule.Call{Input: []byte(`{"query":"word"}`)})
+	f.check(err)
+	hits, missing, _ := strings.Cut(llm.TextOf(out.Blocks), "\n\nNot searched: ")
+	f.equal(hits, "Found 1 result(s):\n\n[1] Score: 1.00 | Source: good.txt | Page: 2\nword")
+	f.equal(strings.HasPrefix(missing, "broken.docx: "), true)
 }
 
 func TestLinksAreFollowedOnce(t *testing.T) {

@@ -44,7 +44,7 @@ class Model:
         )
 
     def embed(self, text: str) -> bytes:
-        key = hashlib.sha256(text.encode()).digest()
+        key = hashlib.sha256(" ".join(text.split()).encode()).digest()  # the model ignores spacing
         with self.lock:
             row = self.db.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone()
         if row:

@@ -82,7 +82,7 @@ func (b *bench) peer(ctx context.Context) error {
 
 	cmd := exec.CommandContext(ctx, b.python, "-c", peerScript, docs, queries, b.embeddings) //nolint:gosec // the user names the program
 	cmd.Dir, cmd.Stderr = b.dir, os.Stderr
-	cmd.Env = []string{"HOME=" + b.dir, "LITELLM_LOCAL_MODEL_COST_MAP=True", "DEEPEVAL_TELEMETRY_OPT_OUT=1"}
+	cmd.Env = []string{"HOME=" + b.dir, "PATH=" + filepath.Dir(b.python), "LITELLM_LOCAL_MODEL_COST_MAP=True", "DEEPEVAL_TELEMETRY_OPT_OUT=1"}
 	out, err := cmd.Output()
 	if err != nil {
 		return fmt.Errorf("run HoloDeck: %w", err)

@@ -83,6 +83,10 @@ func TestRead(t *testing.T) {
 		},
 		{"range.xlsx", string(xlsx), sel{Sheet: "parts", Range: "$C$3:d4"}, "## Parts\n\n| Part Name | value |\n| --- | --- |\n| Fan tray | 2024-01-15 |"},
 		{"a.pdf", string(pdf), sel{}, "<!-- page 1 -->\n\n# Manual\n\n## Ports\n\nUse xe-0/0/1 for the uplink.\nKeep the others shut.\n\n<!-- page 2 -->\n\nReboot after each change."},
+		{
+			"hyphens.pdf", string(documenttest.PDF("Each router, a rou-\nter is improv-\ning on core-\nsw1.")), sel{},
+			"<!-- page 1 -->\n\nEach router, a router is improving on core-sw1.",
+		},
 		{"page.pdf", string(pdf), sel{Pages: []int{2}}, "<!-- page 2 -->\n\nReboot after each change."},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 
 	"github.com/klippa-app/go-pdfium"
@@ -65,6 +63,7 @@ func readPDF(ctx context.Context, data []byte, sel Selection) (*Document, error)
 	if len(lines) == 0 {
 		return nil, errors.New("the PDF has no text, as if scanned: run it through OCR first")
 	}
+	resolveHyphens(lines)
 	d := layOut(lines)
 	if len(scanned) > 0 {
 		d.Warning = "no text, as if scanned, on page " + strings.Join(scanned, ", ")
@@ -103,7 +102,7 @@ func (p pdfPage) lines(number int) ([]pdfLine, error) {
 	for raw := range strings.SplitAfterSeq(all.Text, "\n") {
 		start := end
 		end += len(utf16.Encode([]rune(raw)))
-		line := strings.TrimSpace(clean(strings.Map(unbreak, raw)))
+		line := strings.TrimSpace(clean(strings.ReplaceAll(raw, "\x02", lineHyphen)))
 		if line == "" {
 			continue
 		}
@@ -113,15 +112,6 @@ func (p pdfPage) lines(number int) ([]pdfLine, error) {
 		lines = append(lines, pdfLine{line, number, min(p.typeSize(text, start+lead), p.typeSize(text, end-trail-1))})
 	}
 	return lines, nil
-}
-
-// unbreak restores the hyphen that PDFium marks at the end of a line. It may be
-// part of a name such as xe-0/0/1, so it is not dropped.
-func unbreak(r rune) rune {
-	if r == 0xfffe || r == 2 {
-		return '-'
-	}
-	return r
 }
 
 func (p pdfPage) typeSize(text references.FPDF_TEXTPAGE, offset int) int {
@@ -156,43 +146,3 @@ func (p pdfPage) hasImage() bool {
 	return false
 }
 
-// layOut makes blocks of lines. A PDF does not mark its headings, so they are
-// the short runs of type larger than the body's, ranked by size.
-func layOut(lines []pdfLine) *Document {
-	const longestHeading = 200
-	amount := map[int]int{}
-	body := 0
-	for _, l := range lines {
-		if amount[l.size] += len(l.text); amount[l.size] > amount[body] {
-			body = l.size
-		}
-	}
-	for i := range lines {
-		if lines[i].size*100 < body*112 || body == 0 {
-			lines[i].size = body
-		}
-	}
-	var d Document
-	var sizes []int
-	for len(lines) > 0 {
-		first := lines[0]
-		var run []string
-		for ; len(lines) > 0 && lines[0].page == first.page && lines[0].size == first.size; lines = lines[1:] {
-			run = append(run, lines[0].text)
-		}
-		block := Block{Page: first.page, Text: strings.Join(run, "\n")}
-		if first.size > body && len(block.Text) <= longestHeading && strings.ContainsFunc(block.Text, unicode.IsLetter) {
-			block.Kind, block.Level, block.Text = Heading, first.size, oneLine(block.Text)
-			sizes = append(sizes, first.size)
-		}
-		d.Blocks = append(d.Blocks, block)
-	}
-	slices.Sort(sizes)
-	sizes = slices.Compact(sizes)
-	for i, b := range d.Blocks {
-		if b.Kind == Heading {
-			d.Blocks[i].Level = min(len(sizes)-slices.Index(sizes, b.Level), 6)
-		}
-	}
-	return &d
-}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/webassembly"
@@ -38,7 +39,16 @@ var pdfiumPool = sync.OnceValues(func() (pdfium.Pool, error) {
 	})
 })
 
+var chosenCacheDir atomic.Pointer[string]
+
+// SetCacheDir says where the compiled PDF engine is kept, in place of the user's
+// cache folder. The engine is the process's, so call it before any PDF is read.
+func SetCacheDir(dir string) { chosenCacheDir.Store(&dir) }
+
 func cacheDir() (string, error) {
+	if dir := chosenCacheDir.Load(); dir != nil {
+		return *dir, nil
+	}
 	dir, err := os.UserCacheDir()
 	return filepath.Join(dir, "ferrule"), err
 }
