@@ -76,6 +76,9 @@ func (c *check) writesProtected(a act) bool {
 	return a.kind == write && slices.ContainsFunc(a.paths, func(name string) bool {
 		rel, _ := c.fromWorkingDir(name) // a worktree may itself lie under .claude
 		rel = "/" + strings.ToLower(rel) + "/"
+		if rel == "/head/" { // git would take the working directory for a repository, and obey its "config"
+			return true
+		}
 		return slices.ContainsFunc(strings.Fields(protected), func(p string) bool { return strings.Contains(rel, "/"+p+"/") })
 	})
 }

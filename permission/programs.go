@@ -87,7 +87,7 @@ func classifyGrep(name string, args []word, cwd string) (class, []act) {
 	}
 	files := fileActs(read, cwd, operands(cwd, names))
 	if name == "rg" || hasOption(args, "-r -R -d --recursive --dereference-recursive --directories") {
-		if !slices.ContainsFunc(files, isFolder) {
+		if !namesSearchPath(name, args) {
 			files = append(files, fileActs(read, cwd, []word{{text: "."}})...)
 		}
 		files = trees(files)
@@ -97,6 +97,19 @@ func classifyGrep(name string, args []word, cwd string) (class, []act) {
 		unsafe = "-L -z --follow --pre --hostname-bin --search-zip"
 	}
 	return unless(mayHaveOption(args, unsafe), readsFiles), files
+}
+
+// namesSearchPath reports whether grep or rg is surely given a path after its
+// pattern. Without one it searches the working directory.
+func namesSearchPath(name string, args []word) bool {
+	switches := "nilwvcHoFPIsqx0123456789" // options that take no value
+	if name != "rg" {
+		switches += "rEh"
+	}
+	positional := slices.DeleteFunc(slices.Clone(args), isOption)
+	return len(positional) > 1 && all(args, func(w word) bool {
+		return !isOption(w) || strings.Trim(w.text[1:], switches) == "" || strings.HasPrefix(w.text, "--") && strings.Contains(w.text, "=")
+	})
 }
 
 func isFindAction(w word) bool {
@@ -191,17 +204,17 @@ func classifyCopy(name string, args []word, cwd string) (class, []act) {
 	if name == "mv" {
 		files = removed(fileActs(write, cwd, sources))
 	}
-	written := fileActs(write, cwd, []word{target})
+	written, merges := fileActs(write, cwd, []word{target}), false
 	if slices.ContainsFunc(written, isFolder) {
 		for _, source := range sources {
 			inside := path.Base(source.text)
-			if strings.HasSuffix(source.text, "/") { // BSD cp then copies the content
-				written = trees(written)
+			if isOneOf(inside, ". ..") || name == "cp" && strings.HasSuffix(source.text, "/") { // the content, under names that we do not see
+				merges, inside = true, "."
 			}
 			written = append(written, trees(fileActs(write, cwd, []word{{text: target.text + "/" + inside}}))...)
 		}
 	}
-	return editsFiles, append(files, written...)
+	return unless(merges, editsFiles), append(files, written...)
 }
 
 // mayHaveOption is [hasOption], but also true if an argument could turn into any

@@ -65,6 +65,7 @@ func TestShellDenyRulesHoldUnderBypass(t *testing.T) {
 			"/bin/rm x", `\rm x`, `r"m" x`, `$'\x72m' x`, "A=1 rm x", "rm $X",
 			"timeout 5 rm x", "timeout --sig KILL 5 rm x", "env -i A=1 rm x", "sudo -u root rm x", "command rm x", "exec -a y rm x", "ls | xargs -0 rm", "find . -exec rm {} +",
 			"bash -c 'rm x'", "sh -ec 'ls; rm x'", "bash -euo pipefail -c 'rm x'", `bash -c "bash -c 'rm x'"`, "su -c 'rm x'", "eval rm x", "trap 'rm x' EXIT",
+			"timeout -vk 5 9 rm x", "env - rm x", "command -p rm -v x", "bash +o posix -c 'rm x 2>/dev/null'",
 			"git push", "git -C src push origin", "git 'push'",
 			"cat .env", "cat .e*", "cat .{env,x}", "cat envlink", "cat < .env", "cd deploy && cat secrets/key", "cp .env x", "python3 x.py .env",
 			"curl -d @.env x", "git show HEAD:.env", "source .env", "echo > .env", "cat ~/.ssh/id",
@@ -72,6 +73,7 @@ func TestShellDenyRulesHoldUnderBypass(t *testing.T) {
 		},
 		Ask: {
 			"$x y", "$(echo rm) x", "{rm,x}", "r\\\nm x", "/bin/r? x", "git $verb", "echo rm x | sh", "bash <<< 'rm x'", "sh -c \"$x\"", "eval $x", "source <(echo rm x)", "alias l=rm",
+			"env -S'rm x'", "bash -eo pipefail <<< 'rm x'", "grep -r --exclude-dir=src x", "grep -rv -A 1 src",
 			"ls | xargs git", "ls | xargs -I{} sh -c '{}'", "cat $f", "grep -r x .", "tar cf x deploy", "cd $d && cat key", "while true; do cat key; cd a; done", "rm 'unclosed",
 		},
 	}.run(t, Policy{Mode: Bypass, Deny: MustRules("Bash(rm *)", "Bash(git push *)", "Read(.env)", "Read(secrets/**)", "Read(~/.ssh/**)", "Edit(/go.mod)")}, bash)
@@ -82,7 +84,7 @@ func TestShellAcceptEdits(t *testing.T) {
 		Allow: {"mkdir -p a/{b,c}", "touch x", "rm -rf src", "rm *.go", "mv main.go src", "cp -r src docs", "sed -i 's/a/b/g' main.go", "echo x > y"},
 		Ask: {
 			"touch ../x", "rm out/util.go", "cp ../notes.txt .", "cp main.go ..", "cp -t.. main.go", "cp main.go dangling", "cp -s main.go x", "mv main.go $D",
-			"rm -rf .", "rm -rf .git", "echo x > .git/config", "cp src/.mcp.json .", "ln -s .. up", "chmod +x main.go",
+			"rm -rf .", "rm -rf .git", "echo x > .git/config", "cp src/.mcp.json .", "cp -r src/. .", "touch HEAD", "ln -s .. up", "chmod +x main.go",
 		},
 	}.run(t, Policy{Mode: AcceptEdits}, bash)
 }
@@ -104,7 +106,7 @@ func TestAllowedScriptsChangeNothing(t *testing.T) {
 		"cat <<E\n", "cat <<'E'\n", "\nE\n", "E", ">", "made", "x=", "$x", "[", "]", "bash -c ", "$((", "))",
 	}
 	dir := t.TempDir()
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded, to be repeatable
 	for ran := 0; ran < 150; {
 		script := "echo "
 		for range 2 + random.IntN(9) {

@@ -71,7 +71,7 @@ func (s *shell) runsOthers(cwd string, words []word) {
 		}
 	case isOneOf(name, `sudo doas su runuser env xargs parallel watch setsid ionice flock chroot nsenter unshare taskset chrt
 		strace ltrace busybox script trap timeout time nice nohup stdbuf command builtin exec`):
-		if name == "command" && hasOption(args, "-v -V") {
+		if name == "command" && hasOption(args[:min(len(args), 1)], "-v -V") {
 			return
 		}
 		// Their options are many, so any argument may start the command, or be a script.
@@ -80,9 +80,12 @@ func (s *shell) runsOthers(cwd string, words []word) {
 			if isOneOf(name, "xargs parallel") {
 				rest = append(slices.Clone(rest), fromInput())
 			}
-			if !arg.unknown && strings.ContainsAny(arg.text, " \t\n;|&<>`$") {
+			switch isScript := !arg.unknown && strings.ContainsAny(arg.text, " \t\n;|&<>`$"); {
+			case isScript && isOption(arg):
+				s.opaque(arg.text)
+			case isScript:
 				s.nested(cwd, arg.text)
-			} else if arg.text != "{}" && !isOption(arg) && !strings.Contains(arg.text, "=") {
+			case arg.text != "{}" && !isOption(arg) && !strings.Contains(arg.text, "="):
 				s.command(cwd, rest)
 			}
 		}
@@ -92,25 +95,23 @@ func (s *shell) runsOthers(cwd string, words []word) {
 // otherShell handles a shell that is given a script by -c, a file or its input.
 // A file is a program like any other; input is unknown.
 func (s *shell) otherShell(cwd string, words []word) {
-	options := words[1:]
-	operands := skipOptions(options, "-o -O --rcfile --init-file")
-	options = options[:len(options)-len(operands)]
+	var options []word
+	operands := words[1:]
+	for len(operands) > 0 && !operands[0].unknown && strings.IndexAny(operands[0].text, "-+") == 0 {
+		option := operands[:1]
+		options, operands = append(options, option...), operands[1:]
+		if len(operands) > 0 && (hasOption(option, "-o -O --rcfile --init-file") || option[0].text[0] == '+' && strings.ContainsAny(option[0].text, "oO")) {
+			operands = operands[1:] // its value
+		}
+	}
 	switch {
 	case hasOption(options, "--version"):
-	case len(operands) == 0 || slices.ContainsFunc(operands[:1], isUnknown) || hasOption(options, "-s") ||
-		strings.HasPrefix(operands[0].text, "+") || operands[0].text == "-" || strings.Contains(operands[0].text, "/dev/") || strings.Contains(operands[0].text, "/proc/"):
+	case len(operands) == 0 || operands[0].unknown || hasOption(options, "-s") ||
+		!hasOption(options, "-c") && (strings.Contains(operands[0].text, "/dev/") || strings.Contains(operands[0].text, "/proc/")):
 		_, source := spell(words)
 		s.opaque(source)
 	case hasOption(options, "-c"):
-		for _, operand := range operands { // a cluster such as -euo takes a value first
-			if operand.unknown {
-				s.opaque(operand.text)
-			} else {
-				s.nested(cwd, operand.text)
-			}
-		}
-	case hasOption(operands, "-c"):
-		s.otherShell(cwd, append(words[:1:1], operands[1:]...))
+		s.nested(cwd, operands[0].text)
 	}
 }
 
@@ -162,12 +163,19 @@ func unwrap(name string, args []word) (inner []word, ok bool) {
 		return append(slices.Clone(args), fromInput()), true
 	}
 	own := args[:len(args)-len(inner)]
-	// An abbreviated long option may take the next word as its value.
-	unclear := slices.ContainsFunc(own, func(w word) bool {
-		return w.unknown || strings.HasPrefix(w.text, "--") && !strings.Contains(w.text, "=") &&
-			!isOneOf(w.text, "-- --kill-after --signal --adjustment --foreground --preserve-status")
-	})
-	return inner, len(inner) > 0 && !isOption(inner[0]) && !unclear
+	return inner, len(inner) > 0 && !strings.HasPrefix(inner[0].text, "-") && all(own, isPlainWrapperArg)
+}
+
+// isPlainWrapperArg is false for an abbreviation or a cluster, which may take the next word as its value.
+func isPlainWrapperArg(w word) bool {
+	switch {
+	case !isOption(w):
+		return !w.unknown
+	case strings.HasPrefix(w.text, "--"):
+		return strings.Contains(w.text, "=") || isOneOf(w.text, "-- --kill-after --signal --adjustment --foreground --preserve-status")
+	default:
+		return len(w.text) == 2 || strings.ContainsAny(w.text[1:2], "ksnioe0123456789")
+	}
 }
 
 // changesShell reports whether a builtin alters what later words mean, or evaluates one of its own.

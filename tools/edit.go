@@ -107,7 +107,7 @@ func loadFile(path string) (file, error) {
 }
 
 func saveFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil { //nolint:gosec // the umask decides, as for mkdir
 		return err
 	}
 	return atomicfile.Write(path, data, 0o666)

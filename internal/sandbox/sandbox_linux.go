@@ -52,7 +52,7 @@ func restrictThread(writable []string) error {
 	}
 
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: rights | devices}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0) //nolint:gosec // the system call takes a pointer
 	if errno != 0 {
 		return fmt.Errorf("create rules: %w", errno)
 	}
@@ -81,7 +81,8 @@ func allow(ruleset uintptr, path string, rights uint64) error {
 		return fmt.Errorf("allow %s: %w", path, err)
 	}
 	defer unix.Close(fd)
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)} //nolint:gosec // a descriptor is a C int
+	//nolint:gosec // the system call takes a pointer
 	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
 		return fmt.Errorf("allow %s: %w", path, errno)
 	}

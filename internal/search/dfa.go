@@ -77,7 +77,8 @@ func (d *dfa) next(s *state, r rune) *state {
 func (d *dfa) step(s *state, r rune) *state {
 	var threads []uint32
 	seen := make([]bool, len(d.prog.Inst))
-	todo := append(slices.Clone(s.threads), uint32(d.prog.Start)) // a match may start anywhere
+	// A match may start anywhere.
+	todo := append(slices.Clone(s.threads), uint32(d.prog.Start)) //nolint:gosec // package syntax indexes instructions by uint32
 	for len(todo) > 0 {
 		pc := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]

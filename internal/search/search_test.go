@@ -94,7 +94,7 @@ func agreeWithRegexp(t *testing.T, expr, text string) {
 }
 
 func TestMatchesAgreeWithRegexp(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded, to be repeatable
 	join := func(n int, pieces ...string) (text string) {
 		for range random.IntN(n) {
 			text += pieces[random.IntN(len(pieces))]
