@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	_ "golang.org/x/image/webp" // likewise
 	"golang.org/x/text/encoding/unicode"
@@ -104,7 +105,7 @@ func numberLines(ctx context.Context, text io.Reader, first, limit int) (string,
 		return "", errors.New("it is a binary file")
 	}
 	var out strings.Builder
-	total, shown := 0, 0
+	total, shown, garbled := 0, 0, false
 	for continued := false; ctx.Err() == nil; {
 		line, more, err := r.ReadLine()
 		if errors.Is(err, io.EOF) {
@@ -116,9 +117,13 @@ func numberLines(ctx context.Context, text io.Reader, first, limit int) (string,
 			if total++; total >= first && shown < limit && out.Len() < maxPage {
 				fmt.Fprintf(&out, "%d\t%s\n", total, clipLine(line))
 				shown++
+				garbled = garbled || !more && !utf8.Valid(line)
 			}
 		}
 		continued = more
+	}
+	if garbled {
+		out.WriteString("[The file is not UTF-8. Each \uFFFD stands for bytes that Write would lose.]\n")
 	}
 	switch {
 	case total == 0:

@@ -107,7 +107,7 @@ func pngOfWidth(t *testing.T, width int) string {
 func TestRead(t *testing.T) {
 	p := newProject(t, map[string]string{
 		"plain": "a\né\n", "crlf": "a\r\né", "bom": "\ufeffa\né\n", "utf16": "\xff\xfea\x00\n\x00\xe9\x00",
-		"empty": "", "binary": "a\x00b", "long": strings.Repeat("x", 200_000) + "\nend\n",
+		"empty": "", "latin1": "\xe9", "binary": "a\x00b", "long": strings.Repeat("x", 200_000) + "\nend\n",
 		"shot": pngOfWidth(t, 1), "wide": pngOfWidth(t, 9000), "doc": "%PDF-1.4\n%%EOF", "cut": "%PDF-1.4\n",
 	})
 	for _, name := range []string{"plain", "crlf", "bom", "utf16"} {
@@ -115,6 +115,7 @@ func TestRead(t *testing.T) {
 	}
 	p.want("Read", `{"file_path":"plain","limit":1}`, "1\ta\n[Lines 1 to 1 of 2.]")
 	p.want("Read", `{"file_path":"long"}`, "1\t"+strings.Repeat("x", maxLine)+" [line cut short]\n2\tend")
+	p.want("Read", `{"file_path":"latin1"}`, "1\t\uFFFD\n[The file is not UTF-8. Each \uFFFD stands for bytes that Write would lose.]")
 	p.want("Read", `{"file_path":"empty"}`, "[The file is empty.]")
 	p.wantError("Read", `{"file_path":"plain","offset":3}`, "past the last line")
 	for name, want := range map[string]string{"binary": "binary", ".": "folder", "wide": "scale it down", "cut": "damaged"} {
