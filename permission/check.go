@@ -204,6 +204,9 @@ func (c *check) allowsCall(r Rule) bool {
 	if !r.names(c.req.Tool) {
 		return false
 	}
+	if r.Spec == "" && (r.kind() == read || r.kind() == write) {
+		return all(c.acts, c.inWorkingDirs)
+	}
 	return r.Spec == "" || c.matchesSubject(r) ||
 		r.kind() == run && isExact(r.Spec) && wildcard(r.Spec, strings.TrimSpace(c.req.Command))
 }
@@ -231,6 +234,9 @@ func (c *check) allows(r Rule, a act) bool {
 	}
 	switch a.kind {
 	case read, write:
+		if r.Spec == "" {
+			return c.inWorkingDirs(a)
+		}
 		return all(a.paths, r.pathPattern(c.dirs[0], false).matches)
 	case fetch:
 		return r.matchesHost(a.target)

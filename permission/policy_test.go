@@ -81,6 +81,13 @@ func TestPaths(t *testing.T) {
 			Deny:  {"docs/.env", "docs/go.sum"},
 		}.run(t, Policy{Allow: MustRules("Edit(docs/**)", "Edit(*.txt)", "Edit(out/**)"), Deny: MustRules("Read(.env)", "Write(go.sum)")}, writing)
 	})
+	t.Run("bare allow rules", func(t *testing.T) {
+		inside := cases{Allow: {"main.go"}, Ask: {"../notes.txt", "out/util.go"}}
+		inside.run(t, Policy{Allow: MustRules("Read")}, reading)
+		inside.run(t, Policy{Allow: MustRules("Write")}, writing)
+		inside.run(t, Policy{Allow: MustRules("Edit")}, writing)
+		cases{Allow: {"../notes.txt"}}.run(t, Policy{Allow: MustRules("Read(//**)")}, reading)
+	})
 	t.Run("acceptEdits", func(t *testing.T) {
 		cases{
 			Allow: {"main.go", "new/deep/file", ".gitignore", ".github/ci.yml"},
