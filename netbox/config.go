@@ -56,17 +56,17 @@ func configErrorf(format string, args ...any) error {
 }
 
 // ConfigFromEnv reads NETBOX_URL, NETBOX_TOKEN, NETBOX_CA_FILE,
-// NETBOX_MAX_IN_FLIGHT and VERIFY_SSL. Only the first is required.
-func ConfigFromEnv() (Config, error) {
-	cfg := Config{URL: os.Getenv("NETBOX_URL"), Token: os.Getenv("NETBOX_TOKEN"), CAFile: os.Getenv("NETBOX_CA_FILE")}
-	if v := os.Getenv("VERIFY_SSL"); v != "" {
+// NETBOX_MAX_IN_FLIGHT and VERIFY_SSL through getenv, such as [os.Getenv].
+func ConfigFromEnv(getenv func(string) string) (Config, error) {
+	cfg := Config{URL: getenv("NETBOX_URL"), Token: getenv("NETBOX_TOKEN"), CAFile: getenv("NETBOX_CA_FILE")}
+	if v := getenv("VERIFY_SSL"); v != "" {
 		verify, err := strconv.ParseBool(v)
 		if err != nil {
 			return cfg, configErrorf("VERIFY_SSL is %q: use true or false", v)
 		}
 		cfg.InsecureSkipVerify = !verify
 	}
-	if v := os.Getenv("NETBOX_MAX_IN_FLIGHT"); v != "" {
+	if v := getenv("NETBOX_MAX_IN_FLIGHT"); v != "" {
 		n, err := strconv.Atoi(v)
 		if err != nil || n < 1 {
 			return cfg, configErrorf("NETBOX_MAX_IN_FLIGHT is %q: use a number from 1 up", v)

@@ -127,7 +127,7 @@ func (s *server) readCache(key string) *Catalog {
 	if s.cacheDir == "" {
 		return nil
 	}
-	data, err := os.ReadFile(filepath.Join(s.cacheDir, key)) //nolint:gosec // The name is a hash.
+	data, err := os.ReadFile(filepath.Join(s.cacheDir, key))
 	cat := new(Catalog)
 	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(cat) != nil {
 		return nil

@@ -26,7 +26,7 @@ func (c *Column) Value(o Object) any {
 	}
 	v := o[c.Field]
 	switch {
-	case v == nil:
+	case v == nil, v == "" && c.Choices != nil && !c.Custom:
 		return nil
 	case c.Kind == KindJSON:
 		return jsonText(v)

@@ -25,6 +25,7 @@ type app struct {
 	getenv         func(string) string
 	log            *slog.Logger
 
+	netbox  netboxFlags
 	started bool // the command line was understood
 }
 
@@ -55,7 +56,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	for _, command := range []func() *cobra.Command{} {
+	for _, command := range []func() *cobra.Command{
+		a.netboxCommand,
+	} {
 		root.AddCommand(command())
 	}
 	return root
