@@ -9,9 +9,9 @@ import (
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/knowledge"
-	"github.com/ferrule/ferrule/knowledge/embedding"
 	"github.com/ferrule/ferrule/llm"
 	"github.com/ferrule/ferrule/llm/llmtest"
+	"github.com/ferrule/ferrule/llm/openai"
 )
 
 func Example() {
@@ -51,7 +51,7 @@ func Example() {
 }
 
 func ExampleOpen_hybrid() {
-	embedder := embedding.Ollama("", "nomic-embed-text")
+	embedder := openai.Embedder{Model: openai.FromEnv(openai.Ollama, "nomic-embed-text")}
 	index, err := knowledge.Open(context.Background(), knowledge.Config{
 		Source:   "parts.xlsx",
 		Path:     "parts.db",

@@ -3,7 +3,7 @@
 // [Open] an [Index] on a file, folder or URL, bring it up to date with
 // [Index.Update], then call [Index.Search] or give [Index.Tool] to an agent.
 // Keyword search needs nothing else. Search by meaning needs an [Embedder], such
-// as the one in package embedding. The index is a SQLite file, unless package
+// as the one in package openai. The index is a SQLite file, unless package
 // pgvector keeps it in PostgreSQL.
 package knowledge
 

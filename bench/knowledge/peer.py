@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import sys
 import time
 import urllib.request
@@ -13,6 +14,7 @@ from holodeck.models.tool import HierarchicalDocumentToolConfig
 from holodeck.tools.hierarchical_document_tool import HierarchicalDocumentTool
 
 docs, queries, url = sys.argv[1:]
+logging.disable(logging.INFO)
 
 
 class Stopwatch:

@@ -17,7 +17,7 @@ import (
 	"strings"
 
 	"github.com/ferrule/ferrule/knowledge"
-	"github.com/ferrule/ferrule/knowledge/embedding"
+	"github.com/ferrule/ferrule/llm/openai"
 )
 
 type item struct {
@@ -108,7 +108,7 @@ func (r searchRun) ids(id func(knowledge.Hit) string) [][]string {
 }
 
 func (b *bench) withEmbedder(cfg knowledge.Config) knowledge.Config {
-	client := embedding.OpenAI(b.embeddings, "", "all-MiniLM-L6-v2")
+	client := openai.Embedder{Model: &openai.Model{Name: "all-MiniLM-L6-v2", BaseURL: b.embeddings}}
 	cfg.Embedder, cfg.EmbeddingModel = client, client.ID()
 	return cfg
 }

@@ -79,7 +79,7 @@ func (e *editor) Computed(_ context.Context, ids []int64) (map[int64]store.Compu
 	computed := map[int64]store.Computed{}
 	for _, id := range ids {
 		err := e.query(`SELECT summary, vector FROM chunks WHERE id = ?`, func(row *sqlite3.Stmt) {
-			computed[id] = store.Computed{Summary: row.ColumnText(0), Vector: store.DecodeVector(nil, row.ColumnRawBlob(1))}
+			computed[id] = store.Computed{Summary: row.ColumnText(0), Vector: decodeVector(nil, row.ColumnRawBlob(1))}
 		}, id)
 		if err != nil {
 			return nil, err
@@ -116,7 +116,7 @@ func (e *editor) insert(entry *store.Entry) error {
 	}
 	return errors.Join(
 		e.exec(`INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)`, id, entry.Source, entry.Key[:], entry.Input[:], entry.Length, entry.Dimensions),
-		e.exec(`INSERT INTO chunks VALUES (?, ?, ?, ?)`, id, entry.Chunk, entry.Summary, store.EncodeVector(entry.Vector)),
+		e.exec(`INSERT INTO chunks VALUES (?, ?, ?, ?)`, id, entry.Chunk, entry.Summary, encodeVector(entry.Vector)),
 		e.exec(`INSERT INTO words (rowid, terms) VALUES (?, ?)`, id, entry.Terms),
 	)
 }

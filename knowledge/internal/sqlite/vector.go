@@ -2,9 +2,11 @@ package sqlite
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"math"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/ncruces/go-sqlite3"
@@ -58,7 +60,7 @@ func (v *view) Nearest(_ context.Context, query []float32, n int) ([]store.Match
 	var vector []float32
 	for _, m := range all.scan(query, n+margin) {
 		err := v.query(`SELECT vector FROM chunks WHERE id = ?`, func(row *sqlite3.Stmt) {
-			vector = store.DecodeVector(vector[:0], row.ColumnRawBlob(0))
+			vector = decodeVector(vector[:0], row.ColumnRawBlob(0))
 		}, m.ID)
 		if err != nil {
 			return nil, err
@@ -124,4 +126,21 @@ func (p probe) dot(code []byte) int64 {
 		s0 += w[i] * int32(c)
 	}
 	return int64(s0+s1+s2+s3) - p.offset
+}
+
+// encodeVector returns v as little-endian floats.
+func encodeVector(v []float32) []byte {
+	b := make([]byte, 0, 4*len(v))
+	for _, x := range v {
+		b = binary.LittleEndian.AppendUint32(b, math.Float32bits(x))
+	}
+	return b
+}
+
+// decodeVector appends the little-endian floats in b to v.
+func decodeVector(v []float32, b []byte) []float32 {
+	for v = slices.Grow(v, len(b)/4); len(b) >= 4; b = b[4:] {
+		v = append(v, math.Float32frombits(binary.LittleEndian.Uint32(b)))
+	}
+	return v
 }
