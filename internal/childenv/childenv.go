@@ -14,8 +14,13 @@ import (
 func Environ(extra ...string) []string {
 	return append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		return secretName(strings.ToUpper(name)) || secretValue(value)
+		return Secret(name, value)
 	}), extra...)
+}
+
+// Secret reports whether a variable, header or key looks as if it holds a credential.
+func Secret(name, value string) bool {
+	return secretName(strings.ToUpper(name)) || secretValue(value)
 }
 
 func secretName(name string) bool {

@@ -26,6 +26,7 @@ type app struct {
 	log            *slog.Logger
 
 	netbox  netboxFlags
+	dotenv  dotenvState
 	started bool // the command line was understood
 }
 
@@ -58,6 +59,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	for _, command := range []func() *cobra.Command{
 		a.netboxCommand,
+		a.checkCommand,
 	} {
 		root.AddCommand(command())
 	}
@@ -65,6 +67,7 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 func (a *app) setUp() error {
+	a.readDotenvs()
 	var level slog.Level
 	if name := strings.ToUpper(a.getenv("LOG_LEVEL")); name != "" {
 		// The other two spellings are Python's.

@@ -1,0 +1,135 @@
+package agentfile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ferrule/ferrule"
+	"github.com/ferrule/ferrule/llm"
+	"github.com/ferrule/ferrule/permission"
+)
+
+// An Agent is a [ferrule.Agent] with the file that it came from. It has no
+// Store or Approve until the caller sets them.
+type Agent struct {
+	*ferrule.Agent
+	File *File
+
+	closers []func() error
+}
+
+// Close ends what the agent's tools started. Close its sessions first.
+func (a *Agent) Close() error {
+	var errs []error
+	for _, f := range slices.Backward(a.closers) {
+		errs = append(errs, f())
+	}
+	a.closers = nil
+	return errors.Join(errs...)
+}
+
+// A builder makes an agent from a file that may have errors, and adds those that it finds.
+type builder struct {
+	*report
+	loader *Loader
+	file   *File
+	agent  *Agent
+
+	modelErrors map[string]bool // one missing key is one problem, however many models need it
+}
+
+func (l *Loader) build(ctx context.Context, f *File, checking bool) *Agent {
+	c := &f.Claude
+	a := &Agent{File: f, Agent: &ferrule.Agent{
+		Name: f.Name, Description: f.Description, System: f.Instructions.Text, Format: f.ResponseFormat,
+		Limits: ferrule.Limits{
+			Turns: c.MaxTurns, Cost: c.MaxBudgetUSD, Subagents: c.Subagents.MaxParallel,
+			Time: seconds(float64(f.Execution.LLMTimeout)),
+		},
+	}}
+	b := &builder{report: f.report, loader: l, file: f, agent: a, modelErrors: map[string]bool{}}
+
+	a.Model = b.model("model", f.Model)
+	if c.FallbackModel != "" {
+		a.Fallback = b.relatedModel("claude.fallback_model", c.FallbackModel)
+	}
+	b.setPolicy()
+	for i := range f.Tools {
+		b.addTool(ctx, &Setup{File: f, Tool: &f.Tools[i], Checking: checking, Offline: l.Offline, field: item("tools", i), b: b})
+	}
+	return a
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+func (b *builder) addTool(ctx context.Context, s *Setup) {
+	if !b.sound(s.field) {
+		return
+	}
+	kind := b.loader.Kinds[s.Tool.Type]
+	if kind == nil {
+		s.Errorf("type", "this program was built without %s tools", s.Tool.Type)
+	} else if err := kind(ctx, s); err != nil {
+		s.Errorf("", "%v", err)
+	}
+}
+
+// model connects to a model, and reports at the field why it cannot be used.
+func (b *builder) model(field string, spec Model) llm.Model {
+	if b.loader.Offline || !b.sound(field) {
+		return missingModel{spec, errors.New("the model was not loaded")}
+	}
+	model, err := b.loader.Model(spec)
+	if err != nil {
+		model = missingModel{spec, err}
+	}
+	err = (&ferrule.Agent{Model: model, Limits: b.agent.Limits}).Check()
+	if err != nil && !b.loader.ModelOptional && !b.modelErrors[err.Error()] {
+		b.modelErrors[err.Error()] = true
+		b.errorf(field, "%v", withoutStartup(err))
+	}
+	return model
+}
+
+// A missingModel stands in for one that cannot be had, and says why.
+type missingModel struct {
+	spec Model
+	err  error
+}
+
+func (m missingModel) Info() llm.Info { return llm.Info{ID: m.spec.Name, Provider: m.spec.Provider} }
+func (m missingModel) Check() error   { return m.err }
+func (m missingModel) Generate(context.Context, *llm.Request, func(llm.Delta)) (*llm.Response, error) {
+	return nil, m.err
+}
+
+// relatedModel is another model with the agent's provider and credentials.
+func (b *builder) relatedModel(field, ref string) llm.Model {
+	if !b.sound("model") {
+		return nil
+	}
+	return b.model(field, b.file.Model.With(ref))
+}
+
+// withoutStartup returns the cause in an error from [ferrule.Agent.Check].
+func withoutStartup(err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && errors.Is(err, ferrule.ErrStartup) {
+		causes := joined.Unwrap()
+		return causes[len(causes)-1]
+	}
+	return err
+}
+
+func (b *builder) setPolicy() {
+	f, c := b.file, &b.file.Claude
+	b.agent.Policy = permission.Policy{
+		Allow: slices.Concat(c.AllowedTools, f.Permissions.Allow),
+		Ask:   f.Permissions.Ask,
+		Deny:  slices.Concat(c.DisallowedTools, f.Permissions.Deny),
+		Dirs:  append([]string{cmp.Or(c.WorkingDirectory, f.Dir)}, f.Permissions.AdditionalDirectories...),
+	}
+	b.agent.Policy.Mode, _ = permission.ParseMode(c.PermissionMode) // validate has reported a bad one
+}
