@@ -49,6 +49,7 @@ CREATE TABLE attachments (
 	data    BLOB NOT NULL,
 	UNIQUE (session, name)
 ) STRICT;`,
+	serverTables,
 }
 
 // A Store is a [ferrule.Store] and a [ferrule.Directory].
