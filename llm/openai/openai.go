@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -164,7 +165,7 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, emit func(llm.De
 	return r.response(m, req.Tools)
 }
 
-// List returns the models that the endpoint offers. Azure lists what can be
+// List returns the chat models that the endpoint offers. Azure lists what can be
 // deployed rather than what is, so for it List returns [errors.ErrUnsupported].
 func (m *Model) List(ctx context.Context) ([]llm.Info, error) {
 	if m.Provider == Azure {
@@ -178,9 +179,14 @@ func (m *Model) List(ctx context.Context) ([]llm.Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	models := make([]llm.Info, len(listed))
-	for i, entry := range listed {
-		models[i] = (&Model{Provider: m.Provider, Name: entry.Get("id").Str}).Info()
+	// The list does not say what a model is for, so its name has to.
+	notForChat := []string{"embed", "moderation", "tts", "whisper", "transcribe", "audio", "realtime", "image", "dall-e", "sora"}
+	var models []llm.Info
+	for _, entry := range listed {
+		name := entry.Get("id").Str
+		if !slices.ContainsFunc(notForChat, func(word string) bool { return strings.Contains(name, word) }) {
+			models = append(models, (&Model{Provider: m.Provider, Name: name}).Info())
+		}
 	}
 	return models, nil
 }
