@@ -60,9 +60,12 @@ func (a *app) rootCommand() *cobra.Command {
 	for _, command := range []func() *cobra.Command{
 		a.netboxCommand,
 		a.checkCommand,
+		a.chatCommand,
+		a.sessionsCommand,
 	} {
 		root.AddCommand(command())
 	}
+	a.addCompletions(root)
 	return root
 }
 
