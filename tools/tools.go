@@ -45,7 +45,7 @@ type Options struct {
 
 // Names returns the names that [Options.Named] accepts.
 func Names() []string {
-	return []string{"Read", "Write", "Edit", "Glob", "Grep", "Bash", "TaskOutput", "TaskStop", "WebFetch", "TodoWrite", "AskUserQuestion"}
+	return []string{"Read", "Write", "Edit", "Glob", "Grep", "Bash", "TaskOutput", "TaskStop", "WebFetch", "WebSearch", "TodoWrite", "AskUserQuestion"}
 }
 
 // Named returns the named tools, each once. Bash brings TaskOutput and TaskStop,
@@ -58,7 +58,7 @@ func (o Options) Named(names ...string) ([]*ferrule.Tool, error) {
 		"Read": readTool, "Write": writeTool, "Edit": editTool, "Glob": globTool, "Grep": grepTool,
 		"Bash": o.bashTool, "TaskOutput": taskOutputTool, "TaskStop": taskStopTool,
 		"WebFetch":  func() *ferrule.Tool { return webFetchTool(publicweb.Client{}) },
-		"TodoWrite": todoWriteTool, "AskUserQuestion": askUserQuestionTool,
+		"WebSearch": webSearchTool, "TodoWrite": todoWriteTool, "AskUserQuestion": askUserQuestionTool,
 	}
 	var tools []*ferrule.Tool
 	for i, name := range names {
