@@ -58,6 +58,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	for _, command := range []func() *cobra.Command{
+		a.runCommand,
 		a.netboxCommand,
 		a.checkCommand,
 		a.chatCommand,
