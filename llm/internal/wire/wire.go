@@ -44,6 +44,9 @@ func Do(client *http.Client, req *http.Request, refine Refiner) (*http.Response,
 	direct := *cmp.Or(client, httpclient.Shared())
 	// A redirect would carry the key to wherever it points.
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	// This unsent header lets net/http try again at once if the server had
+	// closed the idle connection, as llama.cpp does without saying so.
+	req.Header["Idempotency-Key"] = nil
 	resp, err := direct.Do(req) //nolint:gosec // the address is the caller's own setting
 	if err != nil {
 		return nil, &llm.Error{Kind: llm.Unreachable, Message: err.Error()}
