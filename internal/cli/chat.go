@@ -19,6 +19,7 @@ import (
 func (a *app) chatCommand() *cobra.Command {
 	var (
 		flags  agentFlags
+		url    string
 		latest bool
 	)
 	chat := &tui.Chat{Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr}
@@ -33,7 +34,16 @@ func (a *app) chatCommand() *cobra.Command {
 			ctx := cmd.Context()
 			chat.Screen, chat.Attended = a.screen(), isTerminal(a.stdin)
 			chat.Interactive = chat.Attended && isTerminal(a.stdout) && a.getenv("TERM") != "dumb"
-			local, err := a.openLocalChat(ctx, append(args, "")[0], &flags)
+			name := append(args, "")[0]
+			if url != "" {
+				remote, err := a.openRemoteChat(ctx, url, name, flags.model)
+				if err != nil {
+					return err
+				}
+				chat.Backend, chat.Agent, chat.Model = remote, remote.agent.Name, remote.model
+				return runChat(ctx, chat, latest)
+			}
+			local, err := a.openLocalChat(ctx, name, &flags)
 			if err != nil {
 				return err
 			}
@@ -46,7 +56,11 @@ func (a *app) chatCommand() *cobra.Command {
 	flags.register(cmd)
 	cmd.Flags().StringVar(&chat.Resume, "resume", "", "go on with the session that has this `ID`")
 	cmd.Flags().BoolVarP(&latest, "continue", "c", false, "go on with the agent's latest session")
+	cmd.Flags().StringVar(&url, "url", "", "talk to an agent of the Ferrule server at this `address`, signed in by FERRULE_TOKEN")
 	cmd.MarkFlagsMutuallyExclusive("resume", "continue")
+	for _, serversOwn := range []string{"allowed-tools", "disallowed-tools", "permission-mode", "setting-sources"} {
+		cmd.MarkFlagsMutuallyExclusive("url", serversOwn)
+	}
 	return cmd
 }
 
@@ -127,15 +141,15 @@ func (l *localChat) Sessions(ctx context.Context) ([]ferrule.SessionInfo, error)
 	return l.store.List(ctx, ferrule.Query{Agent: l.agent.Name, Limit: 50})
 }
 
-func (l *localChat) Models(ctx context.Context) ([]llm.Info, error) {
+func (l *localChat) Models(ctx context.Context) []llm.Info {
 	var infos []llm.Info
 	for _, m := range l.app.models(ctx, l.agent.File.Model) {
 		infos = append(infos, m.Info())
 	}
-	return infos, nil
+	return infos
 }
 
-func (l *localChat) SetModel(_ context.Context, c tui.Conversation, name string) (string, error) {
+func (l *localChat) SetModel(c tui.Conversation, name string) (string, error) {
 	spec := l.agent.File.Model
 	for _, tier := range tiers(spec) { // the menu shows a tier on another provider by its ID alone
 		if spec.With(tier).Name == name {

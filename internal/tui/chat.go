@@ -34,9 +34,9 @@ type Backend interface {
 	Sessions(ctx context.Context) ([]ferrule.SessionInfo, error)
 
 	// Models lists the models on offer. Others may work too.
-	Models(ctx context.Context) ([]llm.Info, error)
+	Models(ctx context.Context) []llm.Info
 	// SetModel changes the model of c and of later conversations, and returns its ID.
-	SetModel(ctx context.Context, c Conversation, name string) (string, error)
+	SetModel(c Conversation, name string) (string, error)
 }
 
 // A Chat is a person talking to an agent.

@@ -78,10 +78,7 @@ func (r *repl) help(context.Context, Conversation, string) (string, error) {
 
 func (r *repl) changeModel(ctx context.Context, c Conversation, name string) (string, error) {
 	if name == "" {
-		models, err := r.Backend.Models(ctx)
-		if err != nil {
-			return "", err
-		}
+		models := r.Backend.Models(ctx)
 		m := &menu{title: "The model is " + r.model + ". Change to:", words: "or type a name"}
 		for _, info := range models {
 			about := ""
@@ -91,13 +88,14 @@ func (r *repl) changeModel(ctx context.Context, c Conversation, name string) (st
 			m.options = append(m.options, ferrule.Option{Label: info.ID, Description: about})
 		}
 		picked, words, err := r.choose(ctx, m)
-		if name = words; err != nil {
+		if err != nil {
 			return "", err
-		} else if picked != nil {
+		}
+		if name = words; picked != nil {
 			name = models[picked[0]].ID
 		}
 	}
-	id, err := r.Backend.SetModel(ctx, c, name)
+	id, err := r.Backend.SetModel(c, name)
 	if err != nil {
 		return "", err
 	}
@@ -202,9 +200,10 @@ func (r *repl) resume(ctx context.Context, c Conversation, id string) (string, e
 			m.options = append(m.options, ferrule.Option{Label: render.Line(s.Title, 50), Description: s.Updated.Local().Format("Jan 2 15:04")})
 		}
 		picked, words, err := r.choose(ctx, m)
-		if id = words; err != nil {
+		if err != nil {
 			return "", err
-		} else if picked != nil {
+		}
+		if id = words; picked != nil {
 			id = sessions[picked[0]].ID
 		}
 	}

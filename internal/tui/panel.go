@@ -23,6 +23,7 @@ type panel struct {
 	queue  []string    // entries made while a turn ran
 	reader chan<- line // who waits for the next entry
 	menu   *menu
+	draft  string       // what the editor held when the menu opened
 	at     int          // the option under the cursor
 	ticked map[int]bool // of a menu that takes several
 
@@ -84,10 +85,13 @@ func (p *panel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 // await has the next entry sent to reader. A menu opens with nothing selected
-// and takes nothing from the queue, so typing ahead can never approve anything.
+// and sets aside what was typed ahead, which was not meant as its answer.
 func (p *panel) await(reader chan<- line, m *menu) {
 	p.reader, p.menu, p.at, p.ticked = reader, m, -1, map[int]bool{}
-	if m == nil && len(p.queue) > 0 {
+	if m != nil {
+		p.draft = p.editor.String()
+		p.editor.set("")
+	} else if len(p.queue) > 0 {
 		p.deliver(line{text: p.queue[0]})
 		p.queue = p.queue[1:]
 	}
@@ -95,6 +99,13 @@ func (p *panel) await(reader chan<- line, m *menu) {
 
 func (p *panel) deliver(entry line) {
 	p.reader <- entry
+	p.endRead()
+}
+
+func (p *panel) endRead() {
+	if p.menu != nil {
+		p.editor.set(p.draft)
+	}
 	p.reader, p.menu = nil, nil
 }
 
@@ -104,8 +115,9 @@ func (p *panel) press(key tea.KeyPressMsg) {
 	switch {
 	case (name == "ctrl+c" || name == "esc") && p.stop != nil:
 		p.stop()
+		p.endRead()
 		// What was typed ahead assumed that the turn would finish.
-		p.editor.set(strings.TrimSpace(strings.Join(append(p.queue, draft), "\n")))
+		p.editor.set(strings.TrimSpace(strings.Join(append(p.queue, p.editor.String()), "\n")))
 		p.queue = nil
 	case name == "ctrl+c" && !leaving:
 		p.editor.set("")

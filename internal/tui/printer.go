@@ -84,10 +84,12 @@ func (p *printer) event(e ferrule.Event) {
 			p.reply(e.Reply.Message)
 		}
 	case ferrule.KindRetry:
-		if p.streamed {
-			e.Text = "The reply above broke off and starts again: " + e.Text
+		if e.Parent == "" {
+			if p.streamed {
+				e.Text = "The reply above broke off and starts again: " + e.Text
+			}
+			p.endReply()
 		}
-		p.endReply()
 		p.notice(e.Text)
 	case ferrule.KindNotice:
 		p.notice(e.Text)

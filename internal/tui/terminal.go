@@ -81,7 +81,7 @@ func (t *terminal) read(ctx context.Context, m *menu) (string, error) {
 	case <-ctx.Done():
 		t.update(func(p *panel) {
 			if p.reader == entered {
-				p.reader, p.menu = nil, nil
+				p.endRead()
 			}
 		})
 		return "", context.Cause(ctx)
