@@ -149,6 +149,8 @@ func (d *distiller) describe(s *schema) (kind Kind, ref string, choices []string
 	}
 	if value := s.property("value"); value != nil {
 		s = value
+	} else if len(s.OneOf) > 0 && s.OneOf[0] != nil {
+		s = s.OneOf[0] // text that either fits a pattern or is blank
 	}
 	switch s.Type {
 	case "array":

@@ -20,7 +20,7 @@ import (
 const (
 	// cacheFormat is part of a cached schema's name. Raise it when the
 	// catalog's types or the way that it is distilled change.
-	cacheFormat = 1
+	cacheFormat = 2
 	// catalogLifetime is how soon a new custom field or version is noticed.
 	catalogLifetime = 5 * time.Minute
 )
