@@ -50,19 +50,25 @@ func (st *statement) explain(err error) error {
 	return statementErrorf("%s", msg)
 }
 
-// aliased returns the tables that a qualifier such as "d" might stand for.
+// aliased returns the tables that a qualifier such as "d" might stand for, or
+// none if it might also stand for a subquery.
 func (st *statement) aliased(alias string) []*netbox.Table {
 	var tables []*netbox.Table
 	for i, tok := range st.tokens {
-		if !tok.isName() || !st.tokens.at(i-1).is("from", "join", ",") {
+		if !tok.is(")") && (!tok.isName() || !st.tokens.at(i-1).is("from", "join", ",")) {
 			continue
 		}
 		next := st.tokens.at(i + 1)
 		if next.is("as") {
 			next = st.tokens.at(i + 2)
 		}
-		if t := st.table(tok.text); t != nil && (alias == "" || alias == tok.text || alias == next.text) && !slices.Contains(tables, t) {
+		t := st.table(tok.text)
+		switch {
+		case alias != "" && alias != tok.text && alias != next.text, slices.Contains(tables, t):
+		case t != nil && !st.tokens.namesCTE(tok.text):
 			tables = append(tables, t)
+		case alias != "" && !st.tokens.at(i+1).is("."):
+			return nil
 		}
 	}
 	return tables
@@ -146,6 +152,23 @@ func (st *statement) checkLiterals(offered func(*netbox.Table, *netbox.Column, s
 	return nil
 }
 
+// nullHint notices a test for NULL on text that NetBox leaves empty instead.
+func (st *statement) nullHint() string {
+	if st.tokens.has("left", "right", "full") || slices.ContainsFunc(st.tokens, func(t token) bool { return t.kind == tokenString && t.text == "" }) {
+		return ""
+	}
+	for i, tok := range st.tokens {
+		if !st.tokens.at(i+1).is("is") || !st.tokens.at(i+2).is("null") && !st.tokens.at(i+3).is("null") || len(st.reads[tok.text]) != 1 {
+			continue
+		}
+		t := st.reads[tok.text][0]
+		if c := t.Column(tok.text); c != nil && c.Kind == netbox.KindText && !c.Nullable && c.Choices == nil && !isObjectType(c) {
+			return fmt.Sprintf("%s.%s is never NULL: when unset it is ''.", t.Name, c.Name)
+		}
+	}
+	return ""
+}
+
 // impossible says what is wrong with comparing c to a literal, or returns "".
 func (st *statement) impossible(c *netbox.Column, literal string, equality bool) string {
 	_, notNumber := strconv.ParseFloat(literal, 64)
@@ -213,6 +236,16 @@ func (ts tokens) comparedWith(i int) (literals []string, equality bool) {
 		return []string{ts.at(j).text}, op.is("=", "==", "!=", "<>", "is")
 	}
 	return nil, false
+}
+
+// namesCTE reports whether a common table expression might hide a table.
+func (ts tokens) namesCTE(name string) bool {
+	for i, t := range ts {
+		if t.text == name && (ts.at(i+1).is("(") || ts.at(i+1).is("as") && ts.at(i+2).is("(", "not", "materialized")) {
+			return true
+		}
+	}
+	return false
 }
 
 // defines reports whether the statement might give name a meaning of its own.

@@ -78,6 +78,8 @@ type Result struct {
 	// Links has the shape of Rows, or is nil. A cell that identifies one object
 	// has that object's address in NetBox.
 	Links [][]string
+	// Hint points out a condition that probably does not mean what it was meant to.
+	Hint string
 	// Taken is when the snapshot was taken, and zero for a live answer.
 	Taken time.Time
 	// Read is the number of rows fetched from live NetBox.

@@ -51,6 +51,10 @@ func registerFunctions(conn *sqlite3.Conn) error {
 				ctx.ResultFloat(math.Ldexp(1, free))
 			}
 		}),
+		// These three serve rewritten statements.
+		network("ip_first", 1, func(ctx sqlite3.Context, p, _ netip.Prefix) { ctx.ResultText(p.Masked().Addr().String() + "/0") }),
+		network("ip_last", 1, func(ctx sqlite3.Context, p, _ netip.Prefix) { ctx.ResultText(lastAddress(p).String()) }),
+		conn.CreateFunction("ip_parents", 1, pure, parents),
 		conn.CreateFunction("has", 2, pure, has),
 		conn.CreateCollation("ip", compareNetworks),
 		conn.CreateCollation("natsort", compareNaturally),
@@ -73,6 +77,31 @@ func parseNetwork(s string) (netip.Prefix, bool) {
 func within(a, outer netip.Prefix) bool {
 	isNetwork := a == a.Masked() && a.Bits() < a.Addr().BitLen()-1
 	return outer.Contains(a.Addr()) && (!isNetwork || a.Bits() >= outer.Bits())
+}
+
+func lastAddress(p netip.Prefix) netip.Addr {
+	b := p.Addr().AsSlice()
+	for bit := p.Bits(); bit < 8*len(b); bit++ {
+		b[bit/8] |= 0x80 >> (bit % 8)
+	}
+	addr, _ := netip.AddrFromSlice(b)
+	return addr
+}
+
+// parents returns a JSON array of every prefix that holds an address. For
+// anything else it holds null, so that ip_within decides the outcome.
+func parents(ctx sqlite3.Context, arg ...sqlite3.Value) {
+	p, ok := parseNetwork(arg[0].Text())
+	if !ok {
+		ctx.ResultText("[null]")
+		return
+	}
+	list := []byte{'['}
+	for bits := range p.Addr().BitLen() + 1 {
+		list = append(netip.PrefixFrom(p.Addr(), bits).Masked().AppendTo(append(list, '"')), '"', ',')
+	}
+	list[len(list)-1] = ']'
+	ctx.ResultRawText(list)
 }
 
 // has reports whether a JSON array holds a value.

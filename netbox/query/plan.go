@@ -67,17 +67,6 @@ func (*vtable) FindFunction(args int, name string) (sqlite3.ScalarFunction, sqli
 	return nil, 0
 }
 
-// plannable returns the statement with its functions spelled for FindFunction.
-func (st *statement) plannable() string {
-	text := []byte(st.text)
-	for i, t := range st.tokens {
-		if t.is("ip_within", "has") && st.tokens.at(i+1).is("(") {
-			copy(text[t.pos:], strings.ToUpper(t.text))
-		}
-	}
-	return string(text)
-}
-
 func operatorOf(op sqlite3.IndexConstraintOp) (operator, bool) {
 	i := slices.Index([]sqlite3.IndexConstraintOp{
 		opEqual: sqlite3.INDEX_CONSTRAINT_EQ, opNotEqual: sqlite3.INDEX_CONSTRAINT_NE,
@@ -135,6 +124,10 @@ func (v *vtable) BestIndex(info *sqlite3.IndexInfo) error {
 func (v *vtable) term(info *sqlite3.IndexInfo, i int) (term, bool) {
 	c := info.Constraint[i]
 	op, ok := operatorOf(c.Op)
+	if c.Op == sqlite3.INDEX_CONSTRAINT_ISNOT {
+		value, err := info.RHSValue(i)
+		op, ok = opNotNull, err == nil && value.Type() == sqlite3.NULL
+	}
 	if !ok || c.Column < 0 {
 		return term{}, false
 	}

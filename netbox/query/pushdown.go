@@ -14,8 +14,8 @@ import (
 
 // This file is the table of what NetBox's filters mean, which its schema does
 // not say. A filter here selects every row that meets its condition; an exact
-// one selects no others. TestRealPushdown holds each entry to that, for every
-// column of a real server.
+// one selects no others. TestRealAgreement holds each entry to that, on the
+// columns of a real server.
 
 type operator int
 

@@ -83,6 +83,8 @@ func TestAnswers(t *testing.T) {
 		{"SELECT count(*) FROM interfaces WHERE enabled = 1 AND mtu > 1500", "12", 1, 0},
 		{"SELECT count(*) FROM interfaces WHERE name LIKE 'ETH_' AND mtu IS NULL", "12", 1, 0},
 		{"SELECT count(*) FROM interfaces WHERE device_id IN (SELECT id FROM devices WHERE site_id = 1)", "16", 2, 4},
+		{"SELECT count(*) FROM interfaces WHERE name LIKE 'eth%' AND mtu IS NOT NULL AND id BETWEEN 1 AND 8", "6", 1, 0},
+		{"SELECT count(*) FROM interfaces WHERE mtu = 1500 OR mtu = 9000", "36", 1, 0},
 		{"SELECT count(*), sum(mtu) FROM interfaces WHERE mtu > 1500", "12,108000", 2, 12},
 		{"SELECT count(*) FROM interfaces WHERE mtu != 1500", "12", 1, 24},
 		{"SELECT count(*) FROM devices WHERE name = 'ALBANY-SW1'", "0", 1, 0},
@@ -104,6 +106,11 @@ func TestAnswers(t *testing.T) {
 		{"SELECT sum(ip_within(address, '10.1.0.0/24')) FROM ip_addresses", "4", 1, 12},
 		{`SELECT p.prefix, count(a.id) FROM prefixes p LEFT JOIN ip_addresses a ON ip_within(a.address, p.prefix)
 			GROUP BY 1 ORDER BY 1 COLLATE ip LIMIT 2`, "10.0.0.0/8,12 10.1.0.0/24,4", 2, 16},
+		{"SELECT prefix FROM prefixes WHERE ip_within('10.2.0.9', prefix) ORDER BY id", "10.0.0.0/8 10.2.0.0/24", 1, 2},
+		{"SELECT count(*) FROM prefixes p WHERE NOT ip_within(NULL, p.prefix)", "0", 2, 4},
+		{`SELECT count(*) FROM ip_addresses a WHERE NOT EXISTS (SELECT 1 FROM prefixes p WHERE ip_within(a.address, p.prefix) AND p.id != 1 AND p.id < 4)`, "4", 4, 16},
+		{"SELECT count(*) FROM prefixes c JOIN prefixes p ON ip_within(c.prefix, p.prefix)", "7", 3, 8},
+		{"WITH prefixes(prefix) AS (VALUES ('10.1.0.1/24')) SELECT count(*) FROM prefixes p, ip_addresses a WHERE ip_within(a.address, p.prefix)", "4", 1, 12},
 		{`WITH RECURSIVE r(id) AS (SELECT id FROM regions WHERE slug = 'america' UNION SELECT c.id FROM regions c JOIN r ON c.parent_id = r.id)
 			SELECT count(*) FROM sites WHERE region_id IN r`, "3", 6, 9},
 		{`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT x.id + 1 FROM n JOIN interfaces x ON x.id = n.i) SELECT max(i) FROM n`, "49", 6, 60},
@@ -182,6 +189,15 @@ func TestErrorsTeach(t *testing.T) {
 			"SELECT 1 FROM devices WHERE 'in' || status = 'inactive' OR status = 'act' || 'ive'",
 		} {
 			run(t, db, sql, nil)
+		}
+	}
+}
+
+func TestHintAboutEmptyText(t *testing.T) {
+	_, db := live(t)
+	for where, want := range map[string]bool{"serial IS NULL": true, "serial IS NOT NULL": true, "serial IS NULL OR serial = ''": false} {
+		if got := run(t, db, "SELECT id FROM devices WHERE "+where, nil).Hint; (got != "") != want {
+			t.Errorf("%s: hint %q", where, got)
 		}
 	}
 }

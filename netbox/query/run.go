@@ -54,7 +54,7 @@ func (r *run) query(ctx context.Context) (*Result, error) {
 	if err := r.prepare(r.text); err != nil {
 		return nil, err
 	}
-	result := &Result{Columns: r.columnNames()}
+	result := &Result{Columns: r.columnNames(), Hint: r.nullHint()}
 	if err := r.checkLiterals(func(t *netbox.Table, c *netbox.Column, value string) bool { return r.offered(ctx, t, c, value) }); err != nil {
 		return nil, err
 	}
@@ -113,7 +113,10 @@ func (r *run) connect(ctx context.Context) error {
 
 func (r *run) plan() error {
 	r.scans = nil
-	return r.prepare(r.plannable())
+	if r.NoPushdown {
+		return r.prepare(r.text)
+	}
+	return r.prepare(r.plannable(true))
 }
 
 // offered asks NetBox about a choice that the cached schema does not list: an

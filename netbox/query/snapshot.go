@@ -139,11 +139,16 @@ func (s *Snapshot) query(ctx context.Context, st *statement) (*Result, error) {
 	if err := st.checkLiterals(st.stored); err != nil {
 		return nil, err
 	}
-	rows, err := st.collect(ctx, func() bool { return false })
-	if err != nil {
+	result := &Result{Columns: st.columnNames(), Hint: st.nullHint(), Taken: s.Taken}
+	if text := st.plannable(false); text != st.text {
+		if err := st.prepare(text); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	if result.Rows, err = st.collect(ctx, func() bool { return false }); err != nil {
 		return nil, err
 	}
-	result := &Result{Columns: st.columnNames(), Rows: rows, Taken: s.Taken}
 	return result, st.link(result, st.labelled)
 }
 

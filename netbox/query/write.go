@@ -88,6 +88,9 @@ type snapshotWriter struct {
 }
 
 func (w *snapshotWriter) write(ctx context.Context) error {
+	if err := registerFunctions(w.conn); err != nil {
+		return err
+	}
 	cat, err := w.client.Catalog(ctx)
 	if err != nil {
 		return err
@@ -171,11 +174,17 @@ func (w *snapshotWriter) copyTable(ctx context.Context, t *netbox.Table) error {
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	index := func(column, collation string) {
+		err = errors.Join(err, w.conn.Exec(fmt.Sprintf("CREATE INDEX %s ON %s(%s COLLATE %s) WHERE %[3]s IS NOT NULL",
+			sqlite3.QuoteIdentifier(t.Name+"."+column+"."+collation), sqlite3.QuoteIdentifier(t.Name), sqlite3.QuoteIdentifier(column), collation)))
+	}
 	for _, c := range t.Columns {
-		if w.Rows[t.Name] >= minIndexedRows && (strings.HasSuffix(c.Name, "_id") || isLabel(c) && c.Name != "display") {
-			column := sqlite3.QuoteIdentifier(c.Name)
-			err = errors.Join(err, w.conn.Exec(fmt.Sprintf("CREATE INDEX %s ON %s(%s) WHERE %[3]s IS NOT NULL",
-				sqlite3.QuoteIdentifier(t.Name+"."+c.Name), sqlite3.QuoteIdentifier(t.Name), column)))
+		isNetwork := t.App() == "ipam" && (c.Name == "address" || c.Name == "prefix")
+		if isNetwork {
+			index(c.Name, "ip")
+		}
+		if isNetwork || w.Rows[t.Name] >= minIndexedRows && (strings.HasSuffix(c.Name, "_id") || isLabel(c) && c.Name != "display") {
+			index(c.Name, "binary")
 		}
 	}
 	return err
