@@ -17,6 +17,7 @@ import (
 // toolKinds builds the types of tool that package agentfile does not link itself.
 func (a *app) toolKinds() map[string]agentfile.Kind {
 	kinds := map[string]agentfile.Kind{}
+	kinds["netbox"] = a.netboxKind
 	return kinds
 }
 

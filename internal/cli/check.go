@@ -43,6 +43,7 @@ The exit code is 2 if there is an error, and 0 if there are only warnings.`,
 		},
 	}
 	flags.register(cmd)
+	a.addNetBoxFlags(cmd)
 	cmd.Flags().BoolVar(&offline, "offline", false, "read only the files: skip credentials, unset variables, programs, servers and retired models")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the problems as a JSON array")
 	return cmd

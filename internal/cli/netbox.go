@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"time"
@@ -18,6 +19,7 @@ type netboxFlags struct {
 	sample      bool
 	maxRead     int
 	showSecrets bool
+	url, token  string // from an agent file, in place of the environment's
 }
 
 // addNetBoxFlags lets cmd take a snapshot or the sample in place of live NetBox.
@@ -46,7 +48,7 @@ func (a *app) netboxCommand() *cobra.Command {
 }
 
 // netboxClient returns a client for the live NetBox that the environment names.
-func (a *app) netboxClient() (*netbox.Client, error) {
+func (a *app) netboxClient(source netboxFlags) (*netbox.Client, error) {
 	cfg, err := netbox.ConfigFromEnv(a.getenv)
 	if err != nil {
 		return nil, netboxError(err)
@@ -54,30 +56,33 @@ func (a *app) netboxClient() (*netbox.Client, error) {
 	if dir, err := a.cacheDir(); err == nil { // without one, it is only slower
 		cfg.CacheDir = filepath.Join(dir, "netbox")
 	}
-	cfg.Logger, cfg.ShowSecrets = a.log, a.netbox.showSecrets
+	cfg.URL, cfg.Token = cmp.Or(source.url, cfg.URL), cmp.Or(source.token, cfg.Token)
+	cfg.Logger, cfg.ShowSecrets = a.log, source.showSecrets
 	client, err := netbox.NewClient(cfg)
 	return client, netboxError(err)
 }
 
 // openNetBox returns the source that the flags choose. It sends no request.
-func (a *app) openNetBox() (*query.DB, error) {
+func (a *app) openNetBox() (*query.DB, error) { return a.openNetBoxFrom(a.netbox) }
+
+func (a *app) openNetBoxFrom(source netboxFlags) (*query.DB, error) {
 	switch {
-	case a.netbox.maxRead < 0:
+	case source.maxRead < 0:
 		return nil, usageErrorf("--max-read must be above zero")
-	case a.netbox.sample:
+	case source.sample:
 		return sample.Open()
-	case a.netbox.snapshot != "":
-		db, err := query.OpenSnapshot(a.netbox.snapshot)
+	case source.snapshot != "":
+		db, err := query.OpenSnapshot(source.snapshot)
 		return db, withCode(exitUsage, err)
-	case a.getenv("NETBOX_URL") == "":
+	case source.url == "" && a.getenv("NETBOX_URL") == "":
 		return nil, usageErrorf("NETBOX_URL is not set: set it and NETBOX_TOKEN, or pass --sample or --snapshot FILE")
 	}
-	client, err := a.netboxClient()
+	client, err := a.netboxClient(source)
 	if err != nil {
 		return nil, err
 	}
 	db := query.Live(client)
-	db.Limits.Read = a.netbox.maxRead
+	db.Limits.Read = source.maxRead
 	return db, nil
 }
 

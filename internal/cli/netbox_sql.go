@@ -157,7 +157,7 @@ func (a *app) netboxSnapshotCommand() *cobra.Command {
 		Short: "Copy live NetBox into a SQLite file, for speed or offline work",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			client, err := a.netboxClient()
+			client, err := a.netboxClient(a.netbox)
 			if err != nil {
 				return err
 			}

@@ -44,6 +44,7 @@ Nobody is asked for approval, so a call that needs it is denied.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), args[0], args[1:], &flags) },
 	}
 	flags.register(cmd)
+	a.addNetBoxFlags(cmd)
 	cmd.Flags().StringVar(&flags.format, "output-format", "text", "text, json or stream-json")
 	cmd.Flags().StringVar(&flags.resume, "resume", "", "go on with the session that has this `ID`")
 	cmd.Flags().BoolVar(&flags.fork, "fork-session", false, "with --resume, go on in a copy")

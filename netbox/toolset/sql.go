@@ -52,9 +52,9 @@ func (s *Toolset) sqlTool() *ferrule.Tool {
 // Display returns a result as a table. One from a snapshot has a note that
 // says when that was taken.
 func Display(r *query.Result) *ferrule.Display {
-	d := &ferrule.Display{Table: &ferrule.Table{Columns: r.Columns, Rows: r.Rows, Links: r.Links}}
+	d := &ferrule.Display{Note: r.Hint, Table: &ferrule.Table{Columns: r.Columns, Rows: r.Rows, Links: r.Links}}
 	if !r.Taken.IsZero() {
-		d.Note = "From a snapshot taken " + r.Taken.UTC().Format("2006-01-02 15:04 MST") + "."
+		d.Note = strings.TrimSpace("From a snapshot taken " + r.Taken.UTC().Format("2006-01-02 15:04 MST") + ". " + d.Note)
 	}
 	return d
 }
