@@ -88,6 +88,7 @@ func (s *Toolset) Tools(ctx context.Context, p ferrule.Principal) ([]*ferrule.To
 		return nil, err
 	}
 	tools = []*ferrule.Tool{sql, s.describeTool()}
+	tools = append(tools, s.apiTools(cat)...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v.catalog, v.tools = cat, tools

@@ -1,0 +1,83 @@
+package toolset
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ferrule/ferrule/netbox"
+	"github.com/ferrule/ferrule/netbox/query"
+)
+
+// references gathers objects that are known only by id, to name them in one
+// statement for each table.
+type references map[*netbox.Table]map[string][]netbox.Object
+
+// add returns an object with the id, to which name will add a display.
+func (r references) add(t *netbox.Table, id json.Number) netbox.Object {
+	o := netbox.Object{"id": id}
+	if _, err := id.Int64(); err != nil || t == nil || t.Column("display") == nil {
+		return o
+	}
+	if r[t] == nil {
+		r[t] = map[string][]netbox.Object{}
+	}
+	r[t][id.String()] = append(r[t][id.String()], o)
+	return o
+}
+
+// name leaves alone an object that has been deleted or may not be read.
+func (r references) name(ctx context.Context, db *query.DB) error {
+	var reads errgroup.Group
+	for t, byID := range r {
+		reads.Go(func() error {
+			label := "display"
+			if t.Name == "devices" { // whose display adds the asset tag
+				label = "coalesce(name, display)"
+			} else if t.Column("device_id") != nil && t.Column("label") != nil {
+				label = "coalesce((SELECT name || ' ' FROM devices WHERE id = t.device_id), '') || display"
+			}
+			sql := fmt.Sprintf("SELECT id, %s FROM %q t WHERE id IN (%s)", label, t.Name, strings.Join(slices.Sorted(maps.Keys(byID)), ","))
+			result, err := db.Query(ctx, sql, nil)
+			if _, absent := errors.AsType[*query.StatementError](err); absent || netbox.Forbidden(err) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			for _, row := range result.Rows {
+				for _, o := range byID[fmt.Sprint(row[0])] {
+					o["display"] = row[1]
+				}
+			}
+			return nil
+		})
+	}
+	return reads.Wait()
+}
+
+// nameReferences tells where rows of a snapshot are, as NetBox does in its own.
+func nameReferences(ctx context.Context, db *query.DB, cat *netbox.Catalog, t *netbox.Table, objects []netbox.Object) error {
+	refs := references{}
+	for _, o := range objects {
+		for _, c := range t.Columns {
+			if ref, ok := o[c.Field].(netbox.Object); ok && (c.Field == "device" || c.Field == "virtual_machine" || slices.Contains(placeFields, c.Field)) {
+				target, _ := cat.Table(c.Ref)
+				id, _ := ref["id"].(json.Number)
+				o[c.Field] = refs.add(target, id)
+			}
+		}
+		for _, field := range placeFields {
+			if id, ok := o[field+"_id"].(json.Number); ok { // a generic reference
+				target, _ := cat.TableOf(fmt.Sprint(o[field+"_type"]))
+				o[field] = refs.add(target, id)
+			}
+		}
+	}
+	return refs.name(ctx, db)
+}
