@@ -43,6 +43,8 @@ func (a *app) netboxCommand() *cobra.Command {
 		a.netboxSQLCommand(),
 		a.netboxTablesCommand(),
 		a.netboxSnapshotCommand(),
+		a.netboxToolsCommand(),
+		a.netboxMCPCommand(),
 	)
 	return cmd
 }
