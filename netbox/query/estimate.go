@@ -137,7 +137,7 @@ func (s *scan) estimate() (rows, cost float64) {
 		if t.op == opWithin {
 			rows /= 100
 		} else if rows = s.table.matching(rows, t.column); t.list {
-			rows = min(2*rows, size/2) // any more, and SQLite would rather read each arm of an OR
+			rows = min(1.5*rows, size/2) // any more, and SQLite would rather read each arm of an OR
 		}
 		if s.key < 0 && i == s.index {
 			cost = size / 4 // the table is read whole, but only once

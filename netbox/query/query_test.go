@@ -84,7 +84,7 @@ func TestAnswers(t *testing.T) {
 		{"SELECT count(*) FROM interfaces WHERE name LIKE 'ETH_' AND mtu IS NULL", "12", 1, 0},
 		{"SELECT count(*) FROM interfaces WHERE device_id IN (SELECT id FROM devices WHERE site_id = 1)", "16", 2, 4},
 		{"SELECT count(*) FROM interfaces WHERE name LIKE 'eth%' AND mtu IS NOT NULL AND id BETWEEN 1 AND 8", "6", 1, 0},
-		{"SELECT count(*) FROM interfaces WHERE mtu = 1500 OR mtu = 9000", "36", 1, 0},
+		{"SELECT count(*) FROM interfaces WHERE mtu = 1500 OR mtu = 9000", "36", 3, 36},
 		{"SELECT count(*), sum(mtu) FROM interfaces WHERE mtu > 1500", "12,108000", 2, 12},
 		{"SELECT count(*) FROM interfaces WHERE mtu != 1500", "12", 1, 24},
 		{"SELECT count(*) FROM devices WHERE name = 'ALBANY-SW1'", "0", 1, 0},
