@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ferrule/ferrule"
+	"github.com/ferrule/ferrule/internal/render"
 )
 
 // A form is the flat JSON Schema that an elicitation asks the person to fill in.
@@ -132,7 +133,7 @@ func askClient(session *mcp.ServerSession) ferrule.Approver {
 		if len(a.Questions) == 0 {
 			f.Properties["approve"], f.Required = field{Type: "boolean", Title: "Approve"}, []string{"approve"}
 		}
-		message := strings.TrimSpace(cmp.Or(a.Reason, a.Tool+" needs your answer.") + "\n\n" + a.Display.Text())
+		message := strings.TrimSpace(cmp.Or(a.Reason, a.Tool+" needs your answer.") + "\n\n" + review(a.Display))
 		result, err := session.Elicit(ctx, &mcp.ElicitParams{Message: message, RequestedSchema: f})
 		if err != nil {
 			return ferrule.Decision{}, fmt.Errorf("ask through the MCP client: %w", err)
@@ -146,4 +147,11 @@ func askClient(session *mcp.ServerSession) ferrule.Approver {
 		}
 		return decision, nil
 	}
+}
+
+func review(d *ferrule.Display) string {
+	if d == nil {
+		return ""
+	}
+	return render.Screen{}.Display(d)
 }

@@ -36,7 +36,7 @@ func TestServedTools(t *testing.T) {
 
 			for answer, want := range map[string]string{"yes": "true", "no": "false the user declined it"} {
 				out, err := invoke(t, c, "rename", none{}, ferrule.Call{Approve: func(_ context.Context, a *ferrule.Approval) (ferrule.Decision, error) {
-					contains(t, a.Reason, "Apply?", "update sw1", `name: "sw1" -> "sw2"`)
+					contains(t, a.Reason, "Apply?", "update sw1", "name: sw1 → sw2")
 					return ferrule.Decision{Allow: true, Answers: map[string]string{a.Questions[0].Question: answer}}, nil
 				}})
 				if got := llm.TextOf(out.Blocks); got != want || err != nil {
