@@ -68,6 +68,9 @@ type HookInput struct {
 	Principal      Principal       `json:"-"`
 	Scope          *Scope          `json:"-"` // the one that the session's tools use
 
+	Policy     permission.Policy                      `json:"-"` // as it stands now
+	Transcript func(context.Context) ([]Event, error) `json:"-"` // reads the session so far
+
 	Source string `json:"source,omitempty"` // SessionStart: startup, resume, fork, clear or compact
 	Model  string `json:"model,omitempty"`  // SessionStart
 	Reason string `json:"reason,omitempty"` // SessionEnd
@@ -192,6 +195,7 @@ func (t *turn) runHooks(ctx context.Context, in HookInput) HookOutput {
 
 func (s *Session) runHooks(ctx context.Context, hooks []Hook, policy permission.Policy, in HookInput) HookOutput {
 	in.SessionID, in.Principal, in.Scope = s.id, s.principal, &s.scope
+	in.Policy, in.Transcript = policy, s.Transcript
 	in.PermissionMode = cmp.Or(policy.Mode, permission.Default)
 	if len(policy.Dirs) > 0 {
 		in.Dir = policy.Dirs[0]
