@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/ferrule/ferrule"
+	"github.com/ferrule/ferrule/internal/python"
+	"github.com/ferrule/ferrule/internal/suggest"
 	"github.com/ferrule/ferrule/llm"
 	"github.com/ferrule/ferrule/permission"
 )
@@ -38,7 +40,9 @@ type builder struct {
 	file   *File
 	agent  *Agent
 
-	modelErrors map[string]bool // one missing key is one problem, however many models need it
+	added       map[string][]string       // by an entry's name, the tools and patterns that it added
+	workers     map[string]*python.Worker // by their extra environment
+	modelErrors map[string]bool           // one missing key is one problem, however many models need it
 }
 
 func (l *Loader) build(ctx context.Context, f *File, checking bool) *Agent {
@@ -50,15 +54,24 @@ func (l *Loader) build(ctx context.Context, f *File, checking bool) *Agent {
 			Time: seconds(float64(f.Execution.LLMTimeout)),
 		},
 	}}
-	b := &builder{report: f.report, loader: l, file: f, agent: a, modelErrors: map[string]bool{}}
+	b := &builder{
+		report: f.report, loader: l, file: f, agent: a,
+		modelErrors: map[string]bool{}, added: map[string][]string{}, workers: map[string]*python.Worker{},
+	}
 
 	a.Model = b.model("model", f.Model)
 	if c.FallbackModel != "" {
 		a.Fallback = b.relatedModel("claude.fallback_model", c.FallbackModel)
 	}
-	b.setPolicy()
+	b.addBuiltinTools()
 	for i := range f.Tools {
 		b.addTool(ctx, &Setup{File: f, Tool: &f.Tools[i], Checking: checking, Offline: l.Offline, field: item("tools", i), b: b})
+	}
+	b.setPolicy()
+	b.addSubagents()
+	b.checkActions()
+	if !c.DisableDefaultHooks {
+		b.maskCredentials()
 	}
 	return a
 }
@@ -70,6 +83,9 @@ func (b *builder) addTool(ctx context.Context, s *Setup) {
 		return
 	}
 	kind := b.loader.Kinds[s.Tool.Type]
+	if kind == nil {
+		kind = map[string]Kind{"function": functionKind, "command": commandKind, "prompt": promptKind}[s.Tool.Type]
+	}
 	if kind == nil {
 		s.Errorf("type", "this program was built without %s tools", s.Tool.Type)
 	} else if err := kind(ctx, s); err != nil {
@@ -123,13 +139,40 @@ func withoutStartup(err error) error {
 	return err
 }
 
-func (b *builder) setPolicy() {
-	f, c := b.file, &b.file.Claude
-	b.agent.Policy = permission.Policy{
-		Allow: slices.Concat(c.AllowedTools, f.Permissions.Allow),
-		Ask:   f.Permissions.Ask,
-		Deny:  slices.Concat(c.DisallowedTools, f.Permissions.Deny),
-		Dirs:  append([]string{cmp.Or(c.WorkingDirectory, f.Dir)}, f.Permissions.AdditionalDirectories...),
+// subagentModel returns nil for the parent's model.
+func (b *builder) subagentModel(field, ref string) llm.Model {
+	if ref == "" || ref == "inherit" {
+		return nil
 	}
-	b.agent.Policy.Mode, _ = permission.ParseMode(c.PermissionMode) // validate has reported a bad one
+	if provider := b.file.Model.Provider; provider != "anthropic" && slices.Contains([]string{"haiku", "sonnet", "opus"}, ref) {
+		b.warnf(field, "%s has no %s, so the subagent uses the agent's model; write anthropic/%[2]s for Claude", provider, ref)
+		return nil
+	}
+	return b.relatedModel(field, ref)
+}
+
+func (b *builder) setPolicy() {
+	f, c, policy := b.file, &b.file.Claude, &b.agent.Policy
+	policy.Mode, _ = permission.ParseMode(c.PermissionMode) // validate has reported a bad one
+	policy.Allow = slices.Concat(policy.Allow, b.rules("claude.allowed_tools", c.AllowedTools), b.rules("permissions.allow", f.Permissions.Allow))
+	policy.Ask = b.rules("permissions.ask", f.Permissions.Ask)
+	policy.Deny = slices.Concat(b.rules("claude.disallowed_tools", c.DisallowedTools), b.rules("permissions.deny", f.Permissions.Deny))
+	policy.Dirs = append([]string{cmp.Or(c.WorkingDirectory, f.Dir)}, f.Permissions.AdditionalDirectories...)
+	b.denyExcludedCommands()
+	if err := policy.Validate(); err != nil && b.sound("claude") && b.sound("permissions") {
+		b.errorf("permissions", "%v", err)
+	}
+}
+
+// complete reports whether every entry has added its tools.
+func (b *builder) complete() bool { return b.sound("tools") && !b.loader.Offline }
+
+// checkActions finds an action that could never run, where the tools are already known.
+func (b *builder) checkActions() {
+	names := b.staticToolNames()
+	for i, action := range b.file.Actions {
+		if !slices.Contains(names, action.Tool) && len(b.agent.Toolsets) == 0 && b.complete() {
+			b.errorf(item("actions", i)+".tool", "the agent has no tool %q%s", action.Tool, suggest.Hint(action.Tool, names))
+		}
+	}
 }

@@ -22,7 +22,7 @@ type Claude struct {
 	AllowedTools []permission.Rule `yaml:"allowed_tools"`
 
 	// SettingSources are the .claude folders to read.
-	SettingSources []string `yaml:"setting_sources" enum:"user,project,local,all"`
+	SettingSources []string `yaml:"setting_sources" enum:"user,project,local,enterprise,all"`
 	// Agents are subagents, by name.
 	Agents    map[string]Subagent `yaml:"agents"`
 	Subagents Subagents           `yaml:"subagents"`
@@ -122,13 +122,16 @@ type HookGroup struct {
 
 // A Hook is a command or an address that is given each event as JSON.
 type Hook struct {
-	Type string `yaml:"type" enum:"command,http" default:"command"`
+	// Type follows from command or url if it is left out.
+	Type string `yaml:"type" enum:"command,http"`
 	// Command is a shell command. The shell expands its variables.
-	Command string            `yaml:"command" is:"verbatim"`
+	Command string `yaml:"command" is:"verbatim"`
+	// Args, if given, are the arguments of a command that runs with no shell.
+	Args    []string          `yaml:"args"`
 	URL     string            `yaml:"url"`
 	Headers map[string]string `yaml:"headers" is:"secret"`
 	// If limits a tool event to the calls that a permission rule covers.
-	If string `yaml:"if"`
+	If *permission.Rule `yaml:"if"`
 	// Timeout is in seconds.
 	Timeout float64 `yaml:"timeout" is:"positive"`
 }

@@ -137,10 +137,6 @@ func (f *File) Resolve(path string) string {
 	return beside
 }
 
-// Secrets returns the credentials that the file holds after substitution, for
-// masking them in reports and traces.
-func (f *File) Secrets() []string { return f.secrets }
-
 // Redacted returns the merged file as JSON that is safe to save: variables stay
 // as ${NAME}, and credentials that were written out become "***".
 func (f *File) Redacted() json.RawMessage {

@@ -54,6 +54,9 @@ func (s *Setup) Warnf(key, format string, args ...any) {
 // without asking unless a rule says otherwise.
 func (s *Setup) AddTools(tools ...*ferrule.Tool) {
 	for _, t := range tools {
+		if slices.Contains(s.b.staticToolNames(), t.Name) {
+			s.Errorf("name", "the agent already has a tool called %q; rename this one", t.Name)
+		}
 		s.b.agent.Tools = append(s.b.agent.Tools, s.mark(t))
 		s.Allow(t.Name)
 	}
@@ -67,6 +70,7 @@ func (s *Setup) AddToolset(set ferrule.Toolset) {
 
 // Allow lets a tool, or all of mcp__SERVER, run without asking.
 func (s *Setup) Allow(tool string) {
+	s.b.added[s.Tool.Name] = append(s.b.added[s.Tool.Name], tool)
 	s.b.agent.Policy.Allow = append(s.b.agent.Policy.Allow, permission.Rule{Tool: tool})
 }
 
@@ -107,6 +111,8 @@ func (s *Setup) Program(key, name string) (path string, found bool) {
 	switch {
 	case err == nil:
 		return path, true
+	case strings.Contains(name, " ") && !exists(name):
+		s.Errorf(key, "there is no program %q; give only the program here, and its arguments under args", name)
 	case !filepath.IsAbs(name):
 		s.Errorf(key, "%s is not on PATH; %s", name, howToGet(name))
 	case exists(name):

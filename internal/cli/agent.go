@@ -18,6 +18,7 @@ import (
 func (a *app) toolKinds() map[string]agentfile.Kind {
 	kinds := map[string]agentfile.Kind{}
 	kinds["netbox"] = a.netboxKind
+	kinds["mcp"] = mcpKind
 	return kinds
 }
 

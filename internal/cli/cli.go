@@ -60,6 +60,7 @@ func (a *app) rootCommand() *cobra.Command {
 	for _, command := range []func() *cobra.Command{
 		a.runCommand,
 		a.netboxCommand,
+		a.initCommand,
 		a.checkCommand,
 		a.chatCommand,
 		a.sessionsCommand,
