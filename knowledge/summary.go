@@ -23,6 +23,9 @@ type Summaries struct {
 	Concurrency int       // of requests; by default 10
 }
 
+// ErrSummary marks an update that failed because of [Summaries.Model].
+var ErrSummary = errors.New("write summary")
+
 func (s *Summaries) check() error {
 	if s != nil && (s.Model == nil || min(s.Tokens, s.Concurrency) < 0) {
 		return errors.New("summaries need a Model and no negative size")
@@ -124,10 +127,13 @@ func (w *summaryWriter) ask(ctx context.Context, p *piece) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if m, ok := w.Model.(interface{ Check() error }); ok && m.Check() != nil {
+		return fmt.Errorf("%w: %w", ErrSummary, m.Check())
+	}
 	req := &llm.Request{System: p.within.system, Messages: []llm.Message{llm.UserText("<chunk>\n" + excerpt(p.hit) + "\n</chunk>")}}
 	resp, err := llm.Retry{}.Generate(ctx, w.Model, req, nil)
 	if err != nil {
-		return fmt.Errorf("summarise %s: %w", p.hit.ID, err)
+		return fmt.Errorf("%w of %s: %w", ErrSummary, p.hit.ID, err)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -36,6 +36,7 @@ type Progress struct {
 type Report struct {
 	Files, Chunks    int // in the index
 	Changed, Removed int // files
+	Dimensions       int // of the vectors, or 0
 	// Problems name each file that is missing from the index, in whole or in part,
 	// with the cause.
 	Problems []string
@@ -155,7 +156,7 @@ func (u *update) run(ctx context.Context) (*Report, error) {
 		}
 	}
 	info := u.editor.Info()
-	u.report.Chunks, u.report.Problems, u.report.Usage = info.Chunks, info.Problems, summaries.usage
+	u.report.Chunks, u.report.Dimensions, u.report.Problems, u.report.Usage = info.Chunks, info.Dimensions, info.Problems, summaries.usage
 	u.report.Files, u.report.Removed, u.report.Ignored = len(present), len(u.change.Gone), u.listing.ignored
 	return &u.report, nil
 }

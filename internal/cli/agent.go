@@ -19,6 +19,7 @@ func (a *app) toolKinds() map[string]agentfile.Kind {
 	kinds := map[string]agentfile.Kind{}
 	kinds["netbox"] = a.netboxKind
 	kinds["mcp"] = mcpKind
+	kinds["vectorstore"], kinds["hierarchical_document"] = a.knowledgeKind, a.knowledgeKind
 	return kinds
 }
 

@@ -64,6 +64,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.checkCommand,
 		a.chatCommand,
 		a.sessionsCommand,
+		a.indexCommand,
+		a.searchCommand,
 	} {
 		root.AddCommand(command())
 	}

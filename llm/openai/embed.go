@@ -107,11 +107,8 @@ func (c *embedCall) decode(body []byte) error {
 		if item.Index != nil {
 			i = *item.Index
 		}
-		switch {
-		case i < 0 || i >= len(c.vectors) || c.vectors[i] != nil || len(item.Embedding) == 0:
+		if i < 0 || i >= len(c.vectors) || c.vectors[i] != nil || len(item.Embedding) == 0 {
 			return errors.New("the reply lacks the embedding of a text")
-		case c.Dimensions != 0 && len(item.Embedding) != c.Dimensions:
-			return fmt.Errorf("the reply has %d dimensions, not the %d asked for", len(item.Embedding), c.Dimensions)
 		}
 		c.vectors[i] = item.Embedding
 	}

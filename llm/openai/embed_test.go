@@ -25,8 +25,9 @@ func TestEmbed(t *testing.T) {
 	var calls atomic.Int32
 	c := serveEmbeddings(t, func(w http.ResponseWriter, r *http.Request) {
 		var req struct {
-			Model string
-			Input []string
+			Model      string
+			Input      []string
+			Dimensions int
 		}
 		switch err := json.NewDecoder(r.Body).Decode(&req); {
 		case err != nil || r.URL.Path != "/v1/embeddings" || req.Model != "small" || r.Header.Get("Authorization") != "Bearer dummy-key":
@@ -34,12 +35,13 @@ func TestEmbed(t *testing.T) {
 		case calls.Add(1) < 5:
 			w.Header().Set("Retry-After-Ms", "1")
 			w.WriteHeader(http.StatusTooManyRequests)
-		case len(req.Input) > 2:
+		case len(req.Input) > 2 || req.Dimensions != 1:
 			w.WriteHeader(http.StatusRequestEntityTooLarge)
 		default:
 			fmt.Fprintf(w, `{"data":[{"index":1,"embedding":[%d]},{"index":0,"embedding":"AACAPw=="}]}`, len(req.Input[1]))
 		}
 	})
+	c.Dimensions = 1
 	got, err := c.Embed(t.Context(), []string{"a", "bb", "c", "dddd"})
 	if diff := cmp.Diff([][]float32{{1}, {2}, {1}, {4}}, got); err != nil || diff != "" {
 		t.Error(err, diff)
@@ -57,14 +59,12 @@ func TestEmbedFailures(t *testing.T) {
 		{200, `{"data":[{"embedding":[1,2]}]}`, "1 embeddings for 2 texts"},
 		{200, `{"data":[{"index":0,"embedding":[1,2]},{"index":0,"embedding":[1,2]}]}`, "lacks the embedding"},
 		{200, `{"data":[{"embedding":[1,2]},{"embedding":null}]}`, "lacks the embedding"},
-		{200, `{"data":[{"embedding":[1]},{"embedding":[1]}]}`, "1 dimensions, not the 2 asked for"},
 	} {
 		c := serveEmbeddings(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After-Ms", "1")
 			w.WriteHeader(tc.status)
 			fmt.Fprint(w, tc.reply)
 		})
-		c.Dimensions = 2
 		if _, err := c.Embed(t.Context(), []string{"a", "b"}); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%s: got %v, want %q", tc.reply, err, tc.want)
 		}
