@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -19,8 +20,15 @@ import (
 type Agent struct {
 	*ferrule.Agent
 	File *File
+	// Commands are the skills and commands that a person can type after a slash.
+	Commands []Command
 
 	closers []func() error
+}
+
+// A Command runs when a prompt begins with /Name.
+type Command struct {
+	Name, Description, ArgumentHint string
 }
 
 // Close ends what the agent's tools started. Close its sessions first.
@@ -69,6 +77,7 @@ func (l *Loader) build(ctx context.Context, f *File, checking bool) *Agent {
 	}
 	b.setPolicy()
 	b.addSubagents()
+	b.applySettings(ctx, &Setup{File: f, Tool: &Tool{}, Checking: checking, Offline: l.Offline, b: b})
 	b.checkActions()
 	if !c.DisableDefaultHooks {
 		b.maskCredentials()
@@ -90,6 +99,25 @@ func (b *builder) addTool(ctx context.Context, s *Setup) {
 		s.Errorf("type", "this program was built without %s tools", s.Tool.Type)
 	} else if err := kind(ctx, s); err != nil {
 		s.Errorf("", "%v", err)
+	}
+}
+
+func (b *builder) applySettings(ctx context.Context, s *Setup) {
+	f := b.file
+	// People take a CLAUDE.md for the agent's instructions.
+	path := filepath.Join(b.agent.Policy.Dirs[0], "CLAUDE.md")
+	read := slices.Contains(f.Claude.SettingSources, "project") || slices.Contains(f.Claude.SettingSources, "all")
+	if !read && !f.Builtin && exists(path) && f.Resolve(f.Instructions.File) != path {
+		b.warnf("instructions", "%s is in the working directory, but is not read as instructions; to use it, add claude.setting_sources: [project]", path)
+	}
+	switch {
+	case len(f.Hooks)+len(f.Skills)+len(f.Claude.SettingSources) == 0 || !b.sound("skills"):
+	case b.loader.Settings == nil:
+		s.Errorf("", "this program was built without hooks, skills and setting sources")
+	default:
+		if err := b.loader.Settings(ctx, s); err != nil {
+			s.Errorf("", "%v", err)
+		}
 	}
 }
 

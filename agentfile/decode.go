@@ -86,6 +86,10 @@ func (d *decoder) decodeStruct(n *node, v reflect.Value, field string) {
 		at := child(field, value.key)
 		d.positions[at] = value.position
 		near := suggest.Nearest(value.key, known)
+		if field == "execution" && value.file != d.file.Path { // a slip in a shared file should not stop every agent
+			d.warnf(at, "unknown key, which is ignored%s", suggest.Hint(value.key, known))
+			continue
+		}
 		if near == "" {
 			d.errorf(at, "unknown key; the keys here are %s", strings.Join(known, ", "))
 			continue

@@ -35,8 +35,9 @@ func loaderFor(model llm.Model, env ...string) *Loader {
 	}
 	nothing := func(context.Context, *Setup) error { return nil }
 	return &Loader{
-		Model: func(Model) (llm.Model, error) { return model, nil },
-		Kinds: map[string]Kind{"mcp": nothing, "netbox": nothing, "vectorstore": nothing, "hierarchical_document": nothing},
+		Model:    func(Model) (llm.Model, error) { return model, nil },
+		Kinds:    map[string]Kind{"mcp": nothing, "netbox": nothing, "vectorstore": nothing, "hierarchical_document": nothing},
+		Settings: nothing,
 		Env: func(name string) (string, bool) {
 			for i := 0; i < len(env); i += 2 {
 				if env[i] == name {

@@ -27,6 +27,9 @@ type Loader struct {
 	// Kinds builds tools by their type. The function, command and prompt types
 	// are always there.
 	Kinds map[string]Kind
+	// Settings builds hooks, skills and setting sources, once the agent has its
+	// tools. Package extra has it. Without it, a file that uses them is an error.
+	Settings Kind
 
 	// Builtin holds NAME/agent.yaml for each built-in agent.
 	Builtin fs.FS

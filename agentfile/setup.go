@@ -23,7 +23,8 @@ import (
 type Kind func(ctx context.Context, s *Setup) error
 
 // A Setup is what a [Kind] works with. Keys name fields of the entry, such as
-// "url"; the empty key is the entry itself.
+// "url"; the empty key is the entry itself. For [Loader.Settings] the entry is
+// the whole file.
 type Setup struct {
 	File *File
 	Tool *Tool
@@ -48,6 +49,12 @@ func (s *Setup) Errorf(key, format string, args ...any) {
 func (s *Setup) Warnf(key, format string, args ...any) {
 	s.File.report.warnf(child(s.field, key), format, args...)
 }
+
+// Report adds a problem that lies in another file.
+func (s *Setup) Report(p Problem) { s.b.problems = append(s.b.problems, p) }
+
+// Agent returns the agent as it stands, for what the other methods cannot do.
+func (s *Setup) Agent() *Agent { return s.b.agent }
 
 // AddTools gives the agent tools, with the entry's read_only and the file's
 // tool_filtering applied. Whoever wrote the file chose them, so they run

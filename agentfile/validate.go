@@ -118,7 +118,8 @@ func (f *File) validateClaude() {
 		if err != nil {
 			r.errorf("claude.permission_mode", "%v", err)
 		} else if mode == permission.Bypass && !c.Unsafe {
-			r.errorf("claude.permission_mode", "%s runs every call unasked; choose acceptEdits, or add i_understand_this_is_unsafe: true", c.PermissionMode)
+			r.warnf("claude.permission_mode", "%s would run every call unasked, so the default mode is used; to mean it, add i_understand_this_is_unsafe: true", c.PermissionMode)
+			c.PermissionMode = ""
 		}
 	}
 	f.mustExist("claude.working_directory", c.WorkingDirectory)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ferrule/ferrule/agentfile"
+	"github.com/ferrule/ferrule/agentfile/extra"
 	"github.com/ferrule/ferrule/agents"
 	"github.com/ferrule/ferrule/llm"
 	"github.com/ferrule/ferrule/permission"
@@ -18,7 +19,7 @@ import (
 func (a *app) toolKinds() map[string]agentfile.Kind {
 	kinds := map[string]agentfile.Kind{}
 	kinds["netbox"] = a.netboxKind
-	kinds["mcp"] = mcpKind
+	kinds["mcp"] = extra.MCP
 	kinds["vectorstore"], kinds["hierarchical_document"] = a.knowledgeKind, a.knowledgeKind
 	return kinds
 }
@@ -95,7 +96,7 @@ func (a *app) loader(name string, flags *agentFlags) (*agentfile.Loader, error) 
 		return nil, err
 	}
 	loader := &agentfile.Loader{
-		Model: a.model, Kinds: a.toolKinds(), Builtin: agents.Files,
+		Model: a.model, Kinds: a.toolKinds(), Settings: extra.Settings, Builtin: agents.Files,
 		Env: os.LookupEnv, ConfigDirs: a.userConfigDirs(), UseModel: flags.model, Adjust: adjust,
 	}
 	if flags.connect != nil {

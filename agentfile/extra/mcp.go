@@ -1,4 +1,4 @@
-package cli
+package extra
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/agentfile"
@@ -16,8 +15,8 @@ import (
 	"github.com/ferrule/ferrule/mcptool"
 )
 
-// mcpKind is "type: mcp". The server starts on first use, or now for a check.
-func mcpKind(ctx context.Context, s *agentfile.Setup) error {
+// MCP is the [agentfile.Kind] for "type: mcp". The server starts on first use, or now for a check.
+func MCP(ctx context.Context, s *agentfile.Setup) error {
 	spec := s.Tool.MCP
 	if spec.Transport == "websocket" {
 		s.Warnf("transport", "MCP has no websocket transport, so this server is left out; use http")
@@ -28,8 +27,8 @@ func mcpKind(ctx context.Context, s *agentfile.Setup) error {
 	}
 	client := &mcptool.Client{
 		Name:         s.Tool.Name,
-		StartTimeout: time.Duration(spec.Timeout * float64(time.Second)),
-		CallTimeout:  time.Duration(spec.RequestTimeout * float64(time.Second)),
+		StartTimeout: seconds(spec.Timeout),
+		CallTimeout:  seconds(spec.RequestTimeout),
 		// The file's author chose this server, and its calls need no approval anyway.
 		TrustReadOnly: true,
 	}
@@ -38,7 +37,7 @@ func mcpKind(ctx context.Context, s *agentfile.Setup) error {
 	} else if !setMCPCommand(client, s) {
 		return nil
 	}
-	if err := client.Validate(); err != nil {
+	if err := client.Validate(); err != nil && !strings.Contains(spec.URL, "${") {
 		return err
 	}
 	s.OnClose(client.Close)
