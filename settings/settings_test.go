@@ -99,6 +99,15 @@ func TestUnsupportedSettingsAreNamedOnce(t *testing.T) {
 	}
 }
 
+func TestEnvReachesBash(t *testing.T) {
+	needBash(t)
+	f := lay(t, files{
+		"user/settings.json": `{"env":{"STAGE":"user","PORT":8080,"ANTHROPIC_API_KEY":"dummy"}}`,
+		projectSettings:      `{"env":{"STAGE":"project"},"permissions":{"allow":["Bash"]}}`,
+	}).apply()
+	holds(t, f.calls("go", bash(`echo "[$STAGE $PORT$ANTHROPIC_API_KEY]"`))[0].Text(), "[project 8080]")
+}
+
 func TestBypassIsGuarded(t *testing.T) {
 	bypass := `{"permissions":{"defaultMode":"bypassPermissions"}}`
 	if f := lay(t, files{projectSettings: bypass}).apply(); f.agent.Policy.Mode != "" {

@@ -103,7 +103,7 @@ func (s *shell) start(ctx context.Context, o Options, script string, timeout tim
 	cmd := proc.Command(ctx, "bash", "-c", script)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dirs[0], &j.output, &j.output
 	// The first two would make the script do other than what the policy saw.
-	cmd.Env = childenv.Environ("BASH_ENV=", "CDPATH=", "PWD="+dirs[0], "GIT_TERMINAL_PROMPT=0")
+	cmd.Env = append(childenv.Environ(childenv.From(ctx)...), "BASH_ENV=", "CDPATH=", "PWD="+dirs[0], "GIT_TERMINAL_PROMPT=0")
 	var err error
 	if o.sandboxed() {
 		err = s.startSandboxed(cmd, o, dirs)
