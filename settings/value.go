@@ -152,14 +152,6 @@ func (v value) texts() []string {
 	return texts
 }
 
-func (v value) textMap() map[string]string {
-	texts := map[string]string{}
-	for key, member := range v.entries() {
-		texts[key] = member.text()
-	}
-	return texts
-}
-
 func (v value) bool() bool {
 	word := strings.ToLower(v.json.String())
 	yes := slices.Contains([]string{"true", "yes", "on"}, word)
