@@ -1,4 +1,4 @@
-//go:build !unix
+//go:build !linux && !darwin
 
 package knowledge
 
@@ -7,4 +7,4 @@ import (
 	"time"
 )
 
-func changeTime(_ string, info fs.FileInfo) time.Time { return info.ModTime() }
+func changeTime(info fs.FileInfo) time.Time { return info.ModTime() }

@@ -78,7 +78,7 @@ func newFixture(t *testing.T, p place, files ...string) *fixture {
 // write takes names and contents in turn.
 func (f *fixture) write(files ...string) {
 	f.Helper()
-	for i := 0; i < len(files); i += 2 {
+	for i := 0; i+1 < len(files); i += 2 {
 		path := filepath.Join(f.dir, files[i])
 		f.check(os.MkdirAll(filepath.Dir(path), 0o700))
 		f.check(os.WriteFile(path, []byte(files[i+1]), 0o600))

@@ -94,9 +94,10 @@ func (l *listing) walk(ctx context.Context, dir, prefix string, parents []fs.Fil
 
 func localFile(full, source string, info fs.FileInfo) sourceFile {
 	f := sourceFile{source: source, name: source}
-	// File times are coarse: a file that changed a moment ago could change again
-	// without a trace, so it gets no stamp and is read next time too.
-	if changed := changeTime(full, info); time.Since(changed) > 2*time.Second {
+	// Tools that copy files set the time of modification back, but not the time of
+	// change. File times are coarse, though: a file that changed a moment ago could
+	// change again without a trace, so it gets no stamp and is read next time too.
+	if changed := changeTime(info); time.Since(changed) > 2*time.Second {
 		f.stamp = fmt.Sprint(info.Size(), info.ModTime().UnixNano(), changed.UnixNano())
 	}
 	f.read = func() ([]byte, error) {

@@ -80,7 +80,7 @@ func (b *bench) peer(ctx context.Context) error {
 		return err
 	}
 
-	cmd := exec.CommandContext(ctx, b.python, "-c", peerScript, docs, queries, b.embeddings) //nolint:gosec // the user names the program
+	cmd := exec.CommandContext(ctx, b.python, "-c", peerScript, docs, queries, b.embeddings)
 	cmd.Dir, cmd.Stderr = b.dir, os.Stderr
 	cmd.Env = []string{"HOME=" + b.dir, "PATH=" + filepath.Dir(b.python), "LITELLM_LOCAL_MODEL_COST_MAP=True", "DEEPEVAL_TELEMETRY_OPT_OUT=1"}
 	out, err := cmd.Output()

@@ -7,14 +7,48 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // jsonValues parses one JSON value or a run of them, so that JSON and JSON Lines
 // are both read under either name. Numbers keep their digits.
 func jsonValues(text string) ([]any, error) {
 	text = unfence(text)
+	values, err := strictJSON(text)
+	if err != nil {
+		return strictJSON(standardJSON(text))
+	}
+	return values, nil
+}
+
+var looseJSON = sync.OnceValue(func() *regexp.Regexp {
+	const comment = `//.*(?:\n|$)|/\*(?:[^*]|\*+[^*/])*\*+/`
+	return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|NaN|-?Infinity|` + comment + `|,(?:\s|` + comment + `)*[\]}]`)
+})
+
+// standardJSON removes the comments and trailing commas that people type, and
+// quotes or nulls the numbers that Python writes. Line numbers stay as they were.
+func standardJSON(text string) string {
+	return looseJSON().ReplaceAllStringFunc(text, func(s string) string {
+		lines := strings.Repeat("\n", strings.Count(s, "\n"))
+		switch s[0] {
+		case '"':
+			return s
+		case 'N':
+			return "null"
+		case '/':
+			return " " + lines
+		case ',':
+			return lines + s[len(s)-1:]
+		}
+		return `"` + s + `"`
+	})
+}
+
+func strictJSON(text string) ([]any, error) {
 	dec := json.NewDecoder(strings.NewReader(text))
 	dec.UseNumber()
 	var values []any

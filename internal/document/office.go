@@ -161,15 +161,17 @@ func (e *element) attr(name string) (value string) {
 
 // child follows a path of element names.
 func (e *element) child(names ...string) *element {
-	if e == nil || len(names) == 0 {
-		return e
-	}
-	for _, c := range e.children {
-		if c.name == names[0] {
-			return c.child(names[1:]...)
+	for _, name := range names {
+		if e == nil {
+			break
 		}
+		i := slices.IndexFunc(e.children, func(c *element) bool { return c.name == name })
+		if i < 0 {
+			return nil
+		}
+		e = e.children[i]
 	}
-	return nil
+	return e
 }
 
 // all yields the outermost elements below e that have one of the names. It

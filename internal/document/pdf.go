@@ -145,4 +145,3 @@ func (p pdfPage) hasImage() bool {
 	}
 	return false
 }
-

@@ -34,6 +34,7 @@ func TestRecordsAsPeopleSaveThem(t *testing.T) {
 		"joined.tsv":    "id\tx\tpart_name\n1\t\t19\" rack, café\nid\tx\tpart_name\n2\n",
 		"fenced.csv":    "```csv\nid|part_name\n1|19\" rack, café\n2|\n```\n",
 		"list.json":     `[{"id":1,"part_name":"19\" rack, caf\u00e9"},{"id":"2","part_name":null}]`,
+		"loose.json":    "// parts\n[{\"id\":1, // [a]\n\"u\":\"//,]\",\"part_name\":\"19\\\" rack, café\",}, /* b */ {\"id\":2,\"part_name\":NaN,\"x\":-Infinity}, // c\n]",
 		"lines.json":    "{\"ID\":1,\"part_name\":[\"19\\\" rack\",\"café\"]}\r\n\r\n{\"id\":2}",
 		"wrapped.jsonl": `{"count":2,"links":[1],"results":[{"id":1,"part_name":" 19\" rack, café"},{"id":2}]}`,
 	} {
@@ -67,7 +68,7 @@ func TestRecordsNameTheCause(t *testing.T) {
 
 // Whatever a CSV writer writes, with any delimiter, is read back.
 func TestRecordsRoundTrip(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // it must repeat
 	alphabet := []rune("ab,;|\t\"\n é")
 	for range 500 {
 		var want [][]string

@@ -74,7 +74,7 @@ func Office(parts ...string) []byte {
 // Their ids are rId1, rId2 and so on.
 func Links(pairs ...string) string {
 	var b strings.Builder
-	for i := 0; i < len(pairs); i += 2 {
+	for i := 0; i+1 < len(pairs); i += 2 {
 		fmt.Fprintf(&b, `<Relationship Id="rId%d" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/%s" Target="%s"/>`, i/2+1, pairs[i], pairs[i+1])
 	}
 	return "<Relationships>" + b.String() + "</Relationships>"

@@ -71,7 +71,7 @@ func TestSplit(t *testing.T) {
 }
 
 func TestNoWordIsLost(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // it must repeat
 	gaps := []string{" ", " ", " ", ". ", "\n", "\n\n", "\n# ", "\n### ", "\n(a) ", "\nSection 1 ", "\n```\n", "|\n|-|\n|"}
 	for range 500 {
 		var text, found strings.Builder

@@ -84,7 +84,7 @@ func (k *keywords) lookUp(c *conn, term string) ([]posting, error) {
 		if last := len(postings) - 1; last >= 0 && k.ids[postings[last].entry] == id {
 			postings[last].score++
 		} else if i, visible := slices.BinarySearch(k.ids, id); visible {
-			postings = append(postings, posting{int32(i), 1})
+			postings = append(postings, posting{int32(i), 1}) //nolint:gosec // no index has two billion entries
 		}
 	}, term)
 	if err != nil {
