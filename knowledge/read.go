@@ -65,9 +65,6 @@ type reading struct {
 // read has a problem, which is not an error.
 func (u *update) read(ctx context.Context, f sourceFile) (reading, error) {
 	old := u.known[f.source]
-	if f.stamp != "" && f.stamp == old.Stamp {
-		return reading{file: old}, nil
-	}
 	data, err := f.read()
 	if err != nil {
 		file := store.File{Source: f.source, Problem: err.Error()}

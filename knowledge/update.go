@@ -122,10 +122,10 @@ func (u *update) run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	u.recipe, u.known, u.same = u.cfg.recipe(), map[string]store.File{}, map[string]bool{}
+	u.recipe, u.known, u.same = u.cfg.recipe(), make(map[string]store.File, len(files)), make(map[string]bool, len(files))
 	u.change.Info = store.Info{Recipe: u.recipe, Model: u.cfg.EmbeddingModel}
 	u.progress.Files = len(u.listing.files)
-	present := map[string]bool{}
+	present := make(map[string]bool, len(files))
 	for _, f := range u.listing.files {
 		present[f.source] = true
 	}
@@ -164,7 +164,13 @@ func (u *update) run(ctx context.Context) (*Report, error) {
 // batches reads the files and yields the pieces that the index lacks.
 func (u *update) batches(ctx context.Context) iter.Seq2[[]*piece, error] {
 	files := func(yield func(sourceFile, error) bool) {
-		slices.Values(u.listing.files)(func(f sourceFile) bool { return yield(f, nil) })
+		for _, f := range u.listing.files {
+			if old := u.known[f.source]; f.stamp != "" && f.stamp == old.Stamp {
+				u.record(reading{file: old})
+			} else if !yield(f, nil) {
+				return
+			}
+		}
 	}
 	return func(yield func([]*piece, error) bool) {
 		var batch []*piece
@@ -195,25 +201,31 @@ func (u *update) batches(ctx context.Context) iter.Seq2[[]*piece, error] {
 	}
 }
 
-// newPieces records a reading, and returns its pieces that no entry holds yet.
-func (u *update) newPieces(ctx context.Context, r reading) ([]*piece, error) {
+func (u *update) record(r reading) {
 	f := r.file
 	if f.Problem != "" {
-		problem := f.Source + ": " + f.Problem
-		// A lone file may be half saved. Keep its entries, which were costly.
-		if !u.listing.folder && r.changed && len(r.pieces) == 0 {
-			return nil, errors.New(problem)
-		}
-		u.change.Info.Problems = append(u.change.Info.Problems, problem)
+		u.change.Info.Problems = append(u.change.Info.Problems, f.Source+": "+f.Problem)
 	}
 	if f != u.known[f.Source] {
 		u.change.Files = append(u.change.Files, f)
 	}
 	if u.same[f.Source] = !r.changed; r.changed {
 		u.report.Changed++
-		if err := u.loadRefs(ctx); err != nil {
-			return nil, err
-		}
+	}
+	u.progress.FilesRead++
+}
+
+// newPieces records a reading, and returns its pieces that no entry holds yet.
+func (u *update) newPieces(ctx context.Context, r reading) ([]*piece, error) {
+	if u.record(r); !r.changed {
+		return nil, nil
+	}
+	// A lone file may be half saved. Keep its entries, which were costly.
+	if !u.listing.folder && len(r.pieces) == 0 {
+		return nil, errors.New(u.change.Info.Problems[0])
+	}
+	if err := u.loadRefs(ctx); err != nil {
+		return nil, err
 	}
 	pieces := slices.DeleteFunc(r.pieces, func(p *piece) bool {
 		id, ok := u.byKey[p.Key]
@@ -223,7 +235,6 @@ func (u *update) newPieces(ctx context.Context, r reading) ([]*piece, error) {
 		u.keep[id] = true
 		return true
 	})
-	u.progress.FilesRead++
 	u.progress.Chunks += len(pieces)
 	u.show()
 	return pieces, nil
@@ -328,6 +339,7 @@ func (u *update) publish(ctx context.Context) error {
 			return err
 		}
 	}
+	slices.Sort(u.change.Info.Problems)
 	if err := u.editor.Publish(ctx, u.change); err != nil {
 		return fmt.Errorf("write the index: %w", err)
 	}
