@@ -151,7 +151,7 @@ func (r *repl) handle(ctx context.Context, entry string) error {
 	if command, args, ok := r.findCommand(entry); ok {
 		text, err := command.Run(ctx, r.conversation, args)
 		if text != "" {
-			r.note(render.Clean(text) + "\n")
+			r.note(wrap(render.Clean(text), r.screen().Width) + "\n")
 		}
 		return err
 	}
@@ -181,6 +181,7 @@ func (r *repl) open(ctx context.Context, id string) error {
 	previous := r.conversation
 	r.conversation, r.used, r.printer.lastTable = next, id != "", nil
 	if id != "" && r.Attended {
+		r.note(faint.Render("Going on with session "+render.Clean(id)) + "\n")
 		var entries []ferrule.Event
 		if entries, err = next.Transcript(ctx); err == nil {
 			err = r.printer.replay(entries, func(display string) (*ferrule.Display, error) { return next.Display(ctx, display) })

@@ -83,7 +83,7 @@ func (r *repl) changeModel(ctx context.Context, c Conversation, name string) (st
 		for _, info := range models {
 			about := ""
 			if p := info.Price; p != nil && p.Input > 0 && info.ID != "auto" {
-				about = fmt.Sprintf("$%g in, $%g out per million tokens", p.Input, p.Output)
+				about = fmt.Sprintf("$%.2f in, $%.2f out per million tokens", p.Input, p.Output)
 			}
 			m.options = append(m.options, ferrule.Option{Label: info.ID, Description: about})
 		}

@@ -42,7 +42,7 @@ func (d document) blocks(parent ast.Node, width int, gap string) string {
 func (d document) block(node ast.Node, width int) string {
 	switch n := node.(type) {
 	case *ast.Heading:
-		return wrap(d.inline(n, lipgloss.NewStyle().Bold(true)), width)
+		return wrap(d.inline(n, bold), width)
 	case *ast.ThematicBreak:
 		return faint.Render(strings.Repeat("─", min(width, 40)))
 	case *ast.CodeBlock: // left for the terminal to wrap, so that it can be copied
@@ -59,7 +59,7 @@ func (d document) block(node ast.Node, width int) string {
 	case *gfm.Table:
 		return d.table(n, width)
 	}
-	return wrap(d.inline(node, lipgloss.NewStyle()), width)
+	return wrap(d.inline(node, nil), width)
 }
 
 func (d document) list(list *ast.List, width int) string {
@@ -88,24 +88,22 @@ func (d document) table(node *gfm.Table, width int) string {
 		case entering && isRow:
 			table.Rows = append(table.Rows, nil)
 		case entering && isCell && last < 0:
-			table.Columns = append(table.Columns, d.inline(n, lipgloss.NewStyle()))
+			table.Columns = append(table.Columns, d.inline(n, nil))
 		case entering && isCell:
-			table.Rows[last] = append(table.Rows[last], d.inline(n, lipgloss.NewStyle()))
+			table.Rows[last] = append(table.Rows[last], d.inline(n, nil))
 		}
 		return ast.WalkContinue, nil
 	})
 	return strings.TrimRight(render.Screen{Width: width}.Table(&table), "\n")
 }
 
-func (d document) inline(parent ast.Node, look lipgloss.Style) string {
+func (d document) inline(parent ast.Node, look style) string {
 	var out strings.Builder
 	// Values are cleaned again, because an entity such as &#27; has been decoded.
-	write := func(look lipgloss.Style, text string) {
-		out.WriteString(style(func(lipgloss.Style) lipgloss.Style { return look }).Render(render.Clean(text)))
-	}
+	write := func(look style, text string) { out.WriteString(look.Render(render.Clean(text))) }
 	link := func(n ast.Node, address, title string) {
 		out.WriteString(d.inline(n, look))
-		write(look.Faint(true), " ("+strings.TrimSpace(address+" "+title)+")")
+		write(look.and(faint), " ("+strings.TrimSpace(address+" "+title)+")")
 	}
 	for node := range parent.Children() {
 		switch n := node.(type) {
@@ -114,11 +112,11 @@ func (d document) inline(parent ast.Node, look lipgloss.Style) string {
 				out.WriteByte('\n')
 			}
 		case *ast.Strong:
-			out.WriteString(d.inline(n, look.Bold(true)))
+			out.WriteString(d.inline(n, look.and(bold)))
 		case *ast.Emphasis:
-			out.WriteString(d.inline(n, look.Italic(true)))
+			out.WriteString(d.inline(n, look.and(italic)))
 		case *ast.CodeSpan:
-			write(look.Foreground(lipgloss.Cyan), n.Value.Value(d))
+			write(look.and(cyan), n.Value.Value(d))
 		case *ast.RawHTML:
 			write(look, n.Value.Str(d))
 		case *ast.AutoLink:
@@ -137,16 +135,19 @@ type stream struct {
 	pending strings.Builder
 	scanned int    // how much of pending has been read, in whole lines
 	fence   string // what opened the code block that is still open
-	blank   bool   // whether the last line read was blank, outside any code block
+	blank   bool   // whether the next text that is not indented begins a block
 }
 
 // add returns what has settled: all before the last block that has begun.
 func (s *stream) add(text string) (settled string) {
 	s.pending.WriteString(text)
+	if !s.blank && !strings.Contains(text, "\n") {
+		return ""
+	}
 	all, cut := s.pending.String(), 0
 	for line := range strings.Lines(all[s.scanned:]) {
 		if s.blank && !strings.ContainsRune(" \t\r\n", rune(line[0])) {
-			cut = s.scanned
+			cut, s.blank = s.scanned, false
 		}
 		if !strings.HasSuffix(line, "\n") {
 			break

@@ -1,36 +1,41 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/internal/render"
 )
 
-// A style is a [lipgloss.Style] for text that flows: it pads no lines.
-type style func(lipgloss.Style) lipgloss.Style
+// A style colours text that flows. A [lipgloss.Style] would pad it into a box.
+type style ansi.Style
 
+// Render styles each line by itself, so that lines can be indented or dropped.
 func (s style) Render(text string) string {
-	look := s(lipgloss.NewStyle())
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if line != "" {
-			lines[i] = look.Render(line)
+			lines[i] = ansi.Style(s).Styled(line)
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
+func (s style) and(t style) style { return slices.Concat(s, t) }
+
 // The colours are the terminal's own, so they suit light and dark themes alike.
 var (
-	bold   style = func(s lipgloss.Style) lipgloss.Style { return s.Bold(true) }
-	faint  style = func(s lipgloss.Style) lipgloss.Style { return s.Faint(true) }
-	red    style = func(s lipgloss.Style) lipgloss.Style { return s.Foreground(lipgloss.Red) }
-	green  style = func(s lipgloss.Style) lipgloss.Style { return s.Foreground(lipgloss.Green) }
-	yellow style = func(s lipgloss.Style) lipgloss.Style { return s.Foreground(lipgloss.Yellow) }
-	cyan   style = func(s lipgloss.Style) lipgloss.Style { return s.Foreground(lipgloss.Cyan) }
+	bold   = style(ansi.Style{}.Bold())
+	faint  = style(ansi.Style{}.Faint())
+	italic = style(ansi.Style{}.Italic(true))
+	red    = style(ansi.Style{}.ForegroundColor(ansi.Red))
+	green  = style(ansi.Style{}.ForegroundColor(ansi.Green))
+	yellow = style(ansi.Style{}.ForegroundColor(ansi.Yellow))
+	cyan   = style(ansi.Style{}.ForegroundColor(ansi.Cyan))
 )
 
 // wrap breaks text between words. A width of zero means no limit.
