@@ -59,7 +59,7 @@ func (a *app) chatCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&latest, "continue", "c", false, "go on with the agent's latest session")
 	cmd.Flags().StringVar(&url, "url", "", "talk to an agent of the Ferrule server at this `address`, signed in by FERRULE_TOKEN")
 	cmd.MarkFlagsMutuallyExclusive("resume", "continue")
-	for _, serversOwn := range []string{"allowed-tools", "disallowed-tools", "permission-mode", "setting-sources"} {
+	for _, serversOwn := range []string{"allowed-tools", "disallowed-tools", "permission-mode", "setting-sources", "snapshot", "sample", "max-read"} {
 		cmd.MarkFlagsMutuallyExclusive("url", serversOwn)
 	}
 	return cmd
