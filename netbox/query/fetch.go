@@ -2,9 +2,6 @@ package query
 
 import (
 	"context"
-	"errors"
-	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -22,55 +19,12 @@ const (
 	maxFilterBytes = 1500
 	// requestCost is the time of one request, in rows.
 	requestCost = 150
+	// maxPrefixesPerRequest keeps clear of PostgreSQL taking seconds over one.
+	maxPrefixesPerRequest = 16
 	// maxUnknownValues is how many ids of one batch may turn out not to exist,
 	// at one request each, before their filter is given up.
 	maxUnknownValues = 16
 )
-
-type wantKind int
-
-const (
-	wantWhole wantKind = iota
-	wantHead
-	wantKeys
-	wantCount
-)
-
-// A want is something that a pass lacked.
-type want struct {
-	kind   wantKind
-	table  *vtable
-	source *source
-	column *netbox.Column // of the keys
-	op     operator
-	head   int    // rows
-	count  string // its key in run.counted
-}
-
-// A need is a want with the details gathered during the pass.
-type need struct {
-	want
-	query url.Values // to count
-	keys  []any
-	seen  map[any]bool
-}
-
-func (r *run) need(w want) *need {
-	n := r.wanted[w]
-	if n == nil {
-		n = &need{want: w, seen: map[any]bool{}}
-		r.wanted[w] = n
-		r.wants = append(r.wants, n)
-	}
-	return n
-}
-
-func (n *need) addKey(key any) {
-	if !n.seen[key] {
-		n.seen[key] = true
-		n.keys = append(n.keys, key)
-	}
-}
 
 // fetch meets the needs of the last pass. Only the first is sure to be real,
 // since the others arose while rows were missing, so costly ones wait.
@@ -104,39 +58,6 @@ func (r *run) locked(f func()) {
 	f()
 }
 
-// ask calls send with query, and again without any id or tag that NetBox says
-// does not exist, since that matches no row. If NetBox objects to a filter in
-// another way, ok is false and the next pass does without that filter.
-func (r *run) ask(v *vtable, query url.Values, send func(url.Values) error) (ok bool, err error) {
-	for tries := 0; ; tries++ {
-		err := send(query)
-		e, isAnswer := errors.AsType[*netbox.Error](err)
-		if !isAnswer || e.Status != http.StatusBadRequest {
-			return err == nil, err
-		}
-		complaints := e.Fields()
-		names := slices.Sorted(maps.Keys(complaints))
-		i := slices.IndexFunc(names, func(name string) bool { return query.Has(name) && name != "fields" })
-		if i < 0 {
-			return false, err
-		}
-		name := names[i]
-		base, negated := strings.CutSuffix(name, "__n")
-		rest := slices.DeleteFunc(slices.Clone(query[name]), func(value string) bool {
-			return value != "null" && strings.Contains(complaints[name], ". "+value+" is not one of the available choices")
-		})
-		if len(rest) == len(query[name]) || tries == maxUnknownValues || (base != "tag" && !strings.HasSuffix(base, "_id")) {
-			r.locked(func() { v.rejected[name] = true })
-			return false, nil
-		}
-		if name == "tag" || len(rest) == 0 && !negated {
-			return true, nil
-		}
-		query = maps.Clone(query)
-		query[name] = rest
-	}
-}
-
 func (r *run) count(ctx context.Context, v *vtable, query url.Values) (n int, ok bool, err error) {
 	ok, err = r.ask(v, query, func(query url.Values) (err error) {
 		n, err = r.client.Count(ctx, v.Path, query)
@@ -164,37 +85,6 @@ func (r *run) fetchCount(ctx context.Context, n *need) error {
 		r.locked(func() { r.counted[n.count] = total })
 	}
 	return err
-}
-
-// splitQuery divides a query that is too long for one request, by its longest
-// list of ids. No row matches two of the parts.
-func splitQuery(query url.Values) (parts []url.Values, ok bool) {
-	if len(query.Encode()) <= maxQueryBytes {
-		return []url.Values{query}, true
-	}
-	name := slices.MaxFunc(slices.Sorted(maps.Keys(query)), func(a, b string) int { return len(query[a]) - len(query[b]) })
-	rest := maps.Clone(query)
-	delete(rest, name)
-	if (name != "id" && !strings.HasSuffix(name, "_id")) || len(rest.Encode()) > maxFilterBytes {
-		return nil, false
-	}
-	return batches(rest, name, slices.Compact(slices.Sorted(slices.Values(query[name])))), true
-}
-
-// batches adds values to copies of query, as many to each as fit in a request.
-func batches(query url.Values, name string, values []string) []url.Values {
-	var out []url.Values
-	room := 0
-	for _, value := range values {
-		size := len(name) + len(url.QueryEscape(value)) + 2
-		if size > room {
-			out = append(out, maps.Clone(query))
-			room = maxQueryBytes - len(query.Encode())
-		}
-		out[len(out)-1].Add(name, value)
-		room -= size
-	}
-	return out
 }
 
 func (r *run) fetchHead(ctx context.Context, src *source, rows int) error {
@@ -255,7 +145,7 @@ func (r *run) fetchWhole(ctx context.Context, src *source) error {
 	v := src.table
 	// A count is quicker than a page at telling that a table is far too long.
 	size, known := r.sizes.get(v.Name, src.query)
-	if known && size > r.room() || !known && len(src.query) == 0 && r.tableSize(v.Name) >= 10_000 {
+	if known && size > r.room() || !known && len(src.query) == 0 && r.tableSize(v.Name) > 10_000 {
 		size, ok, err := r.count(ctx, v, src.query)
 		if !ok {
 			return err
@@ -307,7 +197,14 @@ func (r *run) fetchKeys(ctx context.Context, n *need) error {
 	if !ok || src.query.Has(f.name) {
 		return r.fetchWhole(ctx, src)
 	}
-	parts := batches(src.request(), f.name, f.values)
+	var parts []url.Values
+	most := len(f.values)
+	if n.op == opWithin {
+		most = maxPrefixesPerRequest
+	}
+	for values := range slices.Chunk(f.values, most) {
+		parts = append(parts, batches(src.request(), f.name, values)...)
+	}
 	if whole, err := r.cheaperWhole(ctx, n, len(parts)); err != nil {
 		return err
 	} else if whole {
@@ -362,30 +259,4 @@ func (r *run) cheaperWhole(ctx context.Context, n *need, requests int) (bool, er
 	}
 	pages := size/netbox.PageSize + 1
 	return size <= r.room() && size+pages*requestCost <= expected+requests*requestCost+spent*rounds, nil
-}
-
-// room returns how many more rows the statement may read.
-func (r *run) room() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.limits.Read - r.reserved
-}
-
-func (r *run) reserve(v *vtable, rows int) error {
-	r.locked(func() { r.reserved += rows })
-	if r.room() < 0 {
-		return r.overBudget(v, rows)
-	}
-	return nil
-}
-
-func (r *run) overBudget(v *vtable, rows int) error {
-	var columns []string
-	for _, c := range v.Columns[1:] {
-		if len(columns) < 8 && v.HasFilter(c.Name) && (c.Kind == netbox.KindRef || c.Choices != nil || isLabel(c)) {
-			columns = append(columns, c.Name)
-		}
-	}
-	return statementErrorf("reading %d rows of %s would pass the budget of %d for a statement: compare a bare column (%s) with =, IN or LIKE, ask only for count(*), or use a snapshot",
-		rows, v.Name, r.limits.Read, strings.Join(append(columns, "id"), ", "))
 }

@@ -228,7 +228,7 @@ func (v *vtable) filters(conds []condition, wantExact bool, maxBytes int) (query
 
 // planHead lets a statement with a LIMIT start on the first few rows.
 func (s *scan) planHead(info *sqlite3.IndexInfo, limit int) {
-	if len(info.OrderBy) == 1 && info.OrderBy[0].Column >= 0 {
+	if len(info.OrderBy) == 1 && info.OrderBy[0].Column >= 0 && info.Distinct() == 0 { // not a GROUP BY
 		c, desc := s.table.Columns[info.OrderBy[0].Column], info.OrderBy[0].Desc
 		if desc && slices.Contains([]string{"id", "created", "last_updated", "time"}, c.Name) && !s.table.Plugin() {
 			s.newest = c
