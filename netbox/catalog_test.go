@@ -79,8 +79,13 @@ func TestSchemaIsCachedByVersion(t *testing.T) {
 func TestHiddenCustomFieldsStayAsJSON(t *testing.T) {
 	srv := netboxtest.NewServer(t)
 	srv.Deny("extras/custom-fields/")
-	if devices := mustTable(t, srv.Client(t), "devices"); devices.Column("custom_fields") == nil || devices.Column("cf_tier") != nil {
-		t.Error("want custom_fields and no cf_tier")
+	devices := mustTable(t, srv.Client(t), "devices")
+	if devices.Column("custom_fields") == nil || devices.Column("cf_tier") != nil {
+		t.Fatal("want custom_fields and no cf_tier")
+	}
+	fields := netbox.Object{"tier": netbox.Object{"value": "gold", "label": "Gold"}, "raw": netbox.Object{"id": "x"}}
+	if got := devices.Column("custom_fields").Value(netbox.Object{"custom_fields": fields}); got != `{"raw":{"id":"x"},"tier":"gold"}` {
+		t.Errorf("got %s", got)
 	}
 }
 

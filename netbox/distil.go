@@ -174,12 +174,13 @@ func (d *distiller) describe(s *schema) (kind Kind, ref string, choices []string
 
 func (d *distiller) addColumns(t *Table) {
 	row := d.schemas[d.rowComponent(t.Path)]
+	paired := func(name string) bool { return row.property(name+"_type") != nil && row.property(name+"_id") != nil }
 	t.Columns = []*Column{{Name: "id", Field: "id", Kind: KindInteger}}
 	for _, p := range row.Properties {
 		if p.name == "" || p.name == "url" || p.name == "display_url" {
 			continue
 		}
-		if row.property(p.name+"_type") != nil && row.property(p.name+"_id") != nil {
+		if paired(p.name) || paired(p.name+"_object") {
 			continue // the expanded copy of a generic reference, which is slow to read
 		}
 		c := &Column{Name: p.name, Field: p.name}

@@ -20,7 +20,7 @@ import (
 const (
 	// cacheFormat is part of a cached schema's name. Raise it when the
 	// catalog's types or the way that it is distilled change.
-	cacheFormat = 2
+	cacheFormat = 3
 	// catalogLifetime is how soon a new custom field or version is noticed.
 	catalogLifetime = 5 * time.Minute
 )

@@ -28,18 +28,10 @@ func (c *Column) Value(o Object) any {
 	switch {
 	case v == nil, v == "" && c.Choices != nil && !c.Custom:
 		return nil
+	case c.Kind == KindList, c.Name == "custom_fields":
+		return jsonText(c.keys(v))
 	case c.Kind == KindJSON:
 		return jsonText(v)
-	case c.Kind == KindList:
-		items, ok := v.([]any)
-		if !ok {
-			return jsonText(v)
-		}
-		keys := make([]any, len(items))
-		for i, item := range items {
-			keys[i] = c.key(item)
-		}
-		return jsonText(keys)
 	}
 	switch v := c.key(v).(type) {
 	case nil:
@@ -56,6 +48,32 @@ func (c *Column) Value(o Object) any {
 	default:
 		return jsonText(v)
 	}
+}
+
+// keys applies key to each item of a list, or to each custom field.
+func (c *Column) keys(v any) any {
+	switch v := v.(type) {
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = c.key(item)
+		}
+		return items
+	case Object:
+		fields := make(Object, len(v))
+		for name, value := range v {
+			// Without their definitions, only its shape tells a choice or
+			// reference from a field that holds JSON.
+			if o, ok := value.(Object); !ok {
+				value = c.keys(value)
+			} else if o["label"] != nil || o["display"] != nil {
+				value = c.key(o)
+			}
+			fields[name] = value
+		}
+		return fields
+	}
+	return v
 }
 
 // key reduces a nested object to what stands for it.

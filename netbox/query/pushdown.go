@@ -107,12 +107,12 @@ func pushdown(cat *netbox.Catalog, t *netbox.Table, cond condition, wantExact bo
 }
 
 // misleading lists columns whose filter of the same name means something else.
-var misleading = []string{}
+var misleading = []string{"event_rules.action_is_available", "service_templates.protocol", "services.protocol"}
 
 func referenceFilter(cat *netbox.Catalog, t *netbox.Table, c *netbox.Column, op operator, values []string) filter {
 	// A filter on a tree includes descendants: a superset, whose negation is useless.
 	target, err := cat.Table(c.Ref)
-	exact := err == nil && (target.Column("parent_id") == nil || target.Column("slug") == nil)
+	exact := err == nil && c.Ref != "module_bays" && (target.Column("parent_id") == nil || target.Column("slug") == nil)
 	switch {
 	case op == opEqual:
 		return filter{c.Name, values, exact}

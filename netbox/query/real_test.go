@@ -142,7 +142,7 @@ func filterCases(c *netbox.Column, values []any, g *generator) []string {
 		return nil
 	case c.Kind == netbox.KindTime:
 		return []string{name + " > " + value, name + " <= " + value}
-	case c.Kind == netbox.KindText && c.Choices == nil && v != "":
+	case c.Kind == netbox.KindText && c.Choices == nil && v != "" && !strings.HasSuffix(c.Name, "_type"):
 		other := sqlite3.Quote(strings.ToUpper(v.(string)))
 		cases = append(cases, name+" LIKE "+other, name+" = "+other, name+" != "+other, name+" != ''", name+" = "+value+" AND id + 0 > 0")
 	case c.Kind == netbox.KindInteger, c.Kind == netbox.KindReal, c.Kind == netbox.KindDate:
