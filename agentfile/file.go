@@ -100,6 +100,8 @@ type Action struct {
 	Input json.RawMessage `yaml:"input" default:"{}"`
 	// Edit names the one text argument that the person may change first.
 	Edit string `yaml:"edit"`
+	// Browse is the label of an action whose table is listed beside the editor: a name, details and text to run in each row.
+	Browse string `yaml:"browse"`
 }
 
 // Execution holds timeouts and other settings for running the agent.

@@ -95,8 +95,8 @@ func actionInput(a api.Action, typed string) (json.RawMessage, error) {
 
 func (a *served) tool(ctx context.Context, p ferrule.Principal, name string) (*ferrule.Tool, error) {
 	named := func(t *ferrule.Tool) bool { return t.Name == name }
-	if i := slices.IndexFunc(a.agent.Tools, named); i >= 0 {
-		return a.agent.Tools[i], nil
+	if i := slices.IndexFunc(a.tools, named); i >= 0 {
+		return a.tools[i], nil
 	}
 	var unreachable error
 	for _, set := range a.agent.Toolsets {

@@ -16,6 +16,8 @@ type Agent struct {
 
 	Models  []llm.Model // what people can choose beside its own
 	Actions []api.Action
+	// ActionTools are for actions alone. The model is not given them.
+	ActionTools []*ferrule.Tool
 
 	Note  string // a few words on what it is connected to
 	Setup string // Markdown that says how to connect a model, shown while none works
@@ -26,6 +28,7 @@ type served struct {
 	agent  ferrule.Agent
 	info   api.Agent
 	models map[string]choice
+	tools  []*ferrule.Tool // that actions can use, beside those of toolsets
 }
 
 type choice struct {
@@ -43,7 +46,7 @@ func (s *Server) prepare(a *Agent) (*served, error) {
 	v := &served{agent: *a.Agent, models: map[string]choice{}, info: api.Agent{
 		Name: a.Name, Description: a.Description, Note: a.Note, Model: a.Model.Info().ID, Actions: a.Actions,
 	}}
-	v.agent.Store = s.store
+	v.agent.Store, v.tools = s.store, slices.Concat(a.ActionTools, a.Tools)
 
 	// A daily limit needs prices just as the agent's own does.
 	trial := v.agent

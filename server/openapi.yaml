@@ -260,6 +260,7 @@ components:
         title: {type: string}
         description: {type: string}
         group: {type: string}
+        question: {type: string}
         tool: {type: string}
         input: {type: object}
         edit: {type: string, description: The argument that the person types.}

@@ -63,6 +63,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.initCommand,
 		a.checkCommand,
 		a.chatCommand,
+		a.serveCommand,
+		a.demoCommand,
 		a.sessionsCommand,
 		a.indexCommand,
 		a.searchCommand,

@@ -11,6 +11,7 @@ import (
 	"github.com/ferrule/ferrule/netbox"
 	"github.com/ferrule/ferrule/netbox/query"
 	"github.com/ferrule/ferrule/netbox/sample"
+	"github.com/ferrule/ferrule/netbox/toolset"
 )
 
 // netboxFlags choose where NetBox's rows come from.
@@ -19,7 +20,9 @@ type netboxFlags struct {
 	sample      bool
 	maxRead     int
 	showSecrets bool
-	url, token  string // from an agent file, in place of the environment's
+
+	toolsets   []*toolset.Toolset // those that agents have been given, for serve
+	url, token string             // from an agent file, in place of the environment's
 }
 
 // addNetBoxFlags lets cmd take a snapshot or the sample in place of live NetBox.

@@ -31,6 +31,8 @@ func (a *app) netboxKind(ctx context.Context, s *agentfile.Setup) error {
 			return err
 		}
 	}
-	s.AddToolset(toolset.New(db))
+	set := toolset.New(db)
+	a.netbox.toolsets = append(a.netbox.toolsets, set)
+	s.AddToolset(set)
 	return nil
 }

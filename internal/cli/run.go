@@ -18,6 +18,7 @@ const maxPrompt = 8 << 20
 type runFlags struct {
 	agentFlags
 	format  string
+	url     string
 	resume  string
 	fork    bool
 	verbose bool
@@ -49,6 +50,10 @@ Nobody is asked for approval, so a call that needs it is denied.`,
 	cmd.Flags().StringVar(&flags.resume, "resume", "", "go on with the session that has this `ID`")
 	cmd.Flags().BoolVar(&flags.fork, "fork-session", false, "with --resume, go on in a copy")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "show each tool call, retry and cost")
+	cmd.Flags().StringVar(&flags.url, "url", "", "ask an agent of the Ferrule server at this `address`, signed in by FERRULE_TOKEN")
+	for _, serversOwn := range []string{"allowed-tools", "disallowed-tools", "permission-mode", "setting-sources", "fork-session", "sample", "snapshot", "max-read"} {
+		cmd.MarkFlagsMutuallyExclusive("url", serversOwn)
+	}
 	return cmd
 }
 
@@ -71,6 +76,9 @@ func (a *app) runAndPrint(ctx context.Context, name string, prompt []string, fla
 	input, err := a.readPrompt(prompt)
 	if err != nil {
 		return nil, err
+	}
+	if flags.url != "" {
+		return a.runRemote(ctx, name, input, flags, out)
 	}
 	agent, err := a.loadAgent(ctx, name, &flags.agentFlags)
 	if err != nil {

@@ -56,13 +56,14 @@ type Action struct {
 	Title       string          `json:"title"`
 	Description string          `json:"description,omitempty"`
 	Group       string          `json:"group,omitempty"`
+	Question    string          `json:"question,omitempty"` // what the call answers, as one would ask a model
 	Tool        string          `json:"tool"`
 	Input       json.RawMessage `json:"input,omitempty"`
 
 	// Edit names the argument that the person types, which makes this a console.
 	Edit string `json:"edit,omitempty"`
 	// Browse names the action that fills a console's browser. Its table has a
-	// row for each entry: the name, then optionally details and text to run.
+	// row for each entry: the name, then optionally details, one to a line, and text to run.
 	Browse string `json:"browse,omitempty"`
 }
 

@@ -1,0 +1,127 @@
+import { expect } from '@playwright/test'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { ask, button, downloaded, expectAccessible, lastTurn, rows, send, test } from './fixtures'
+
+const counted = Array.from({ length: 60 }, (_, n) => n + 1).join(' ')
+
+test('ask, see the SQL, switch model, reset, export, rename, search and delete', async ({ page, ferrule }) => {
+  await page.goto((await ferrule(['demo'])).url)
+  await button(page, 'How many devices does each site have?').click()
+  await expect(lastTurn(page)).toContainText(/Claude Haiku.*s.*\$.*% cached/)
+  await expect(lastTurn(page)).toContainText('From a snapshot taken')
+  await page.locator('summary').click()
+  await expect(page.locator('pre').first()).toContainText('LEFT JOIN devices')
+  await expectAccessible(page)
+
+  await page.getByLabel('Model').selectOption('claude-opus-5-5')
+  await page.reload()
+  await expect(rows(page).first()).toBeVisible()
+  await ask(page, 'and then?')
+  await expect(lastTurn(page)).toContainText(/I was sent 5 messages.*Claude Opus/)
+  await button(page, 'Reset context').click()
+  await expect(page.getByText('Context reset.')).toBeVisible()
+  await ask(page, 'afresh')
+  await expect(lastTurn(page)).toContainText('I was sent 1 messages')
+  expect(await downloaded(page, 'Export as Markdown')).toMatch(/> How many devices[^]*LEFT JOIN[^]*\| Albany \| \d+ \|[^]*> afresh/)
+
+  const sidebar = page.getByRole('navigation')
+  await sidebar.getByRole('link', { name: 'How many' }).focus()
+  await page.keyboard.press('Tab')
+  await page.keyboard.press('Enter')
+  await page.keyboard.type('Census\n')
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('Census')
+  await page.getByLabel('Search conversations').fill('nothing like it')
+  await expect(sidebar).toContainText('Nothing matches')
+  await page.getByLabel('Search conversations').fill('AFRESH')
+  await sidebar.getByRole('link', { name: 'Census' }).hover()
+  await button(page, 'Delete Census').click()
+  await button(page, 'Delete').click()
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('New conversation')
+  await page.goBack()
+  await expect(page.getByText('does not exist')).toBeVisible()
+})
+
+test('reload mid-answer, stop, edit and retry', async ({ page, ferrule }) => {
+  await page.goto((await ferrule(['demo'])).url)
+  await send(page, 'count')
+  await expect(page.locator('.prose')).toContainText('1 2 3')
+  await page.reload()
+  expect(counted.startsWith((await page.locator('.prose').textContent()).trim())).toBe(true)
+  await expect(page.locator('.prose')).toHaveText(counted)
+
+  await send(page, 'stall')
+  await expect(lastTurn(page)).toContainText('Half an answer')
+  await page.reload()
+  await expect(lastTurn(page).locator('.prose')).toHaveText('Half an answer')
+  await page.keyboard.press('Escape')
+  await expect(lastTurn(page)).toContainText(/Half an answer.*cut short.*Stopped/)
+
+  await button(page, 'Edit and resend').first().click()
+  await page.getByLabel('Edit your message').fill('edited')
+  await page.keyboard.press('Enter')
+  await expect(page.getByRole('article')).toHaveText([/^edited.*I was sent 1 messages/])
+
+  await ask(page, 'outage')
+  await expect(page.getByRole('alert')).toContainText('credit balance is too low')
+  await button(page, 'Retry').click()
+  await expect(lastTurn(page)).toContainText('I was sent 3 messages')
+  await expect(page.getByRole('alert')).toHaveCount(0)
+})
+
+test('the page comes back after the server is killed', async ({ page, ferrule }) => {
+  const server = await ferrule(['demo'])
+  await page.goto(server.url)
+  await send(page, 'count')
+  await expect(page.locator('.prose')).toContainText('1 2')
+  await server.stop()
+  await expect(page.getByText('Reconnecting')).toBeVisible()
+  await ferrule(['demo'], { BACKEND_PORT: new URL(server.url).port })
+  await expect(page.getByRole('alert')).toContainText('The server stopped before')
+  await button(page, 'Retry').click()
+  await expect(page.locator('.prose')).toHaveText(counted)
+})
+
+test('approve and decline', async ({ page, ferrule }, { outputDir }) => {
+  writeFileSync(join(outputDir, 'agent.yaml'), 'name: writer\nmodel: {provider: anthropic, name: sonnet}\ninstructions: {inline: Write.}\nclaude: {file_system: {write: true}}\n')
+  const file = join(outputDir, 'note.txt')
+  const write = `call Write ${JSON.stringify({ file_path: file, content: 'hello' })}`
+  await page.goto((await ferrule(['serve'])).url)
+  await send(page, write)
+  await page.getByLabel('Note for the agent').fill('not yet')
+  await button(page, 'Decline').click()
+  await expect(lastTurn(page)).toContainText('The tool said: permission denied: not yet')
+  expect(existsSync(file)).toBe(false)
+
+  await send(page, write)
+  await expect(button(page, 'Approve')).toBeVisible()
+  await page.reload()
+  await expect(button(page, 'Approve')).toBeVisible()
+  await expectAccessible(page)
+  await button(page, 'Approve').click()
+  await expect(lastTurn(page)).toContainText(/Approved.*The tool said/)
+  expect(readFileSync(file, 'utf8')).toBe('hello')
+})
+
+test('markup stays text', async ({ page, ferrule }) => {
+  await page.goto((await ferrule(['demo'])).url)
+  await ask(page, 'say <b>bold</b> <img src=x> ![map](https://example.com/map.png) [go](javascript:void(0)) a &amp; b **strong**')
+  await expect(page.locator('.prose')).toHaveText('<b>bold</b> <img src=x> [image: map] go a & b strong')
+  await ask(page, `sql SELECT '<b>sw1</b>' AS "<i>name", '=1+1' AS formula, -5 AS number, 9007199254740993 AS large`)
+  await expect(rows(page)).toHaveText(['<b>sw1</b>=1+1-59007199254740993'])
+  await expect(page.locator('article').locator('b, img, a[href^=javascript]')).toHaveCount(0)
+  expect(await downloaded(page, 'Export CSV')).toBe("\uFEFF<i>name,formula,number,large\r\n<b>sw1</b>,'=1+1,-5,9007199254740993\r\n")
+})
+
+test('on a phone', async ({ page, ferrule }) => {
+  await page.setViewportSize({ width: 360, height: 700 })
+  await page.goto((await ferrule(['demo'])).url)
+  await ask(page, 'sql SELECT * FROM devices')
+  await expect(rows(page).first()).toBeVisible()
+  expect(await page.locator('.scroller').evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0)
+  await expect(page.getByRole('navigation')).toBeHidden()
+  await button(page, 'Menu').click()
+  await page.getByRole('link', { name: 'SQL console' }).click()
+  await expect(page.getByRole('navigation')).toBeHidden()
+  await expect(button(page, 'Run')).toBeInViewport()
+})
