@@ -82,10 +82,15 @@ func (e *Endpoint) set(r *request, name string, value any) (err error) {
 		if err != nil {
 			return err
 		}
-		if p, _ := e.param(name); p.InPath {
+		p, lookup := e.param(name)
+		if p.InPath {
 			r.path = strings.Replace(r.path, "{"+name+"}", values[0], 1)
-		} else {
-			r.query[name] = values
+			return nil
+		}
+		r.query[name] = values
+		if empty := p.Name + "__empty"; strings.HasPrefix(name, "cf_") && strings.HasPrefix(lookup, "lt") && !r.query.Has(empty) {
+			// Custom fields are JSON, where PostgreSQL puts null below any value.
+			r.query.Set(empty, "false")
 		}
 	}
 	return err

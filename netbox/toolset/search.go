@@ -258,10 +258,14 @@ func network(text string) (netip.Prefix, bool) {
 	return p, err == nil
 }
 
+// isPartOfAddress is strict, since a yes means reading every address. Groups of
+// four digits between dots, or only of two between colons, are taken for a MAC.
 func isPartOfAddress(text string) bool {
 	_, isWhole := network(text)
-	v4 := strings.Contains(text, ".") && strings.Trim(text, "0123456789./") == ""
-	v6 := strings.Contains(text, ":") && strings.Count(text, ":") != 5 && strings.Trim(text, "0123456789abcdefABCDEF:/") == ""
+	text, _, _ = strings.Cut(text, "/")
+	dotted, colons := strings.Split(text, "."), strings.Split(text, ":")
+	v4 := len(dotted) > 1 && strings.Trim(text, "0123456789.") == "" && !slices.ContainsFunc(dotted, func(g string) bool { return len(g) > 3 })
+	v6 := len(colons) > 1 && strings.Trim(text, "0123456789abcdefABCDEF:") == "" && slices.ContainsFunc(colons, func(g string) bool { return len(g) != 2 })
 	return !isWhole && (v4 || v6)
 }
 
