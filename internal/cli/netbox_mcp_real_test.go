@@ -15,16 +15,16 @@ import (
 // The client is real. NetBox is the fake, unless NETBOX_URL and NETBOX_TOKEN
 // name the small generated network.
 func TestRealNetBoxMCPClient(t *testing.T) {
-	modules := os.Getenv("MCP_CLIENT_DIR")
+	modules := os.Getenv("FERRULE_MCP_PEERS")
 	program, err := exec.LookPath("ferrule") // TestMain provides it
 	if modules == "" || err != nil {
-		t.Fatalf("MCP_CLIENT_DIR must be a folder where @modelcontextprotocol/sdk is installed (%v)", err)
+		t.Fatalf("FERRULE_MCP_PEERS must be a folder where @modelcontextprotocol/sdk is installed (%v)", err)
 	}
 	url, token := os.Getenv("NETBOX_URL"), os.Getenv("NETBOX_TOKEN")
 	if url == "" {
 		url, token = netboxtest.NewServer(t).URL, netboxtest.Token
 	}
-	env := []string{"PATH=" + os.Getenv("PATH"), "MCP_CLIENT_DIR=" + modules, "FERRULE_HOME=" + t.TempDir(), "NETBOX_URL=" + url, "LOG_LEVEL=error"}
+	env := []string{"PATH=" + os.Getenv("PATH"), "FERRULE_MCP_PEERS=" + modules, "FERRULE_HOME=" + t.TempDir(), "NETBOX_URL=" + url, "LOG_LEVEL=error"}
 	client := func(args ...string) {
 		node := exec.CommandContext(t.Context(), "node", append([]string{"testdata/mcpclient/client.mjs"}, args...)...)
 		node.Env = append([]string{"NETBOX_TOKEN=" + token}, env...)

@@ -110,7 +110,10 @@ func (e *Endpoint) value(p *netbox.Param, lookup string, v any) (string, error) 
 	case p.Choices != nil:
 		return choice(p, text)
 	case e.takesAddress(p):
-		_, badPrefix := netip.ParsePrefix(text)
+		prefix, badPrefix := netip.ParsePrefix(text)
+		if badPrefix == nil && p.Name == "prefix" {
+			return prefix.Masked().String(), nil // with host bits it matches nothing
+		}
 		if _, badAddress := netip.ParseAddr(text); badPrefix != nil && badAddress != nil {
 			return "", fmt.Errorf("takes a whole address or prefix such as 10.0.0.0/24, not %q; for the start of one use q", text)
 		}

@@ -180,7 +180,7 @@ func (s *server) testEveryOperation(t *testing.T) {
 		if len(r.Items) > 0 && e.Table != nil {
 			firstID[e.Path] = netbox.ID(r.Items[0].(netbox.Object))
 		}
-		if data, _ := json.Marshal(r.Items); strings.Contains(string(data)+r.Display().Text(), "PLANTED-SECRET") || !json.Valid(e.Schema()) {
+		if data, _ := json.Marshal(r.Items); strings.Contains(fmt.Sprint(string(data), r.Display().Table), "PLANTED-SECRET") || !json.Valid(e.Schema()) {
 			t.Errorf("%s: a secret, or a malformed schema", e.Path)
 		}
 	}

@@ -2,7 +2,9 @@ package rest_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -134,12 +136,12 @@ func TestPagesFollowALoweredPageSize(t *testing.T) {
 	if !strings.HasPrefix(r.Next, fake.URL) || !strings.HasSuffix(r.Next, "offset=3") || !strings.HasSuffix(r.Previous, "offset=0") {
 		t.Errorf("next %s, previous %s", r.Next, r.Previous)
 	}
-	want := "| id | site | status |\n| --- | --- | --- |\n| 2 | Site 1 #1 | active |\n| 3 | Site 1 #1 | active |\n\n" +
-		"✓ devices: 2 to 3 of 12. Continue from offset 3, or add a filter."
-	if diff := cmp.Diff(want, r.Display().Text()); diff != "" {
-		t.Error(diff)
+	d := r.Display()
+	if got := fmt.Sprint(d.Table.Columns, d.Table.Rows, " ", d.Note); got != "[id site status] [[2 Site 1 #1 active] [3 Site 1 #1 active]] "+
+		"✓ devices: 2 to 3 of 12. Continue from offset 3, or add a filter." {
+		t.Errorf("got %s", got)
 	}
-	if diff := cmp.Diff([]string{fake.URL + "/dcim/devices/2/", fake.URL + "/dcim/sites/1/", ""}, r.Display().Table.Links[0]); diff != "" {
+	if diff := cmp.Diff([]string{fake.URL + "/dcim/devices/2/", fake.URL + "/dcim/sites/1/", ""}, d.Table.Links[0]); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -178,7 +180,7 @@ func FuzzRead(f *testing.F) {
 		}
 		fake.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 			for name, values := range r.URL.Query() {
-				if !devices.HasFilter(name) && !strings.Contains(" limit offset fields ordering brief ", " "+name+" ") || strings.TrimSpace(values[0]) == "" {
+				if !devices.HasFilter(name) && !slices.Contains([]string{"limit", "offset", "fields", "ordering", "brief"}, name) || strings.TrimSpace(values[0]) == "" {
 					t.Errorf("sent %s", r.URL)
 				}
 			}

@@ -150,7 +150,7 @@ func TestMCPPagesWhatItCannotShow(t *testing.T) {
 	c.expect("netbox_page", `{"result": 1, "offset": 294}`, "error: result 1 has 294 rows")
 	c.expect("netbox_history", `{"action": "update"}`, "not netbox_page")
 	c.expect("netbox_history", `{"action": "delete"}`, "result 2 ")
-	c.expect("netbox_page", `{"result": 2}`, `vid: "150"`)
+	c.expect("netbox_page", `{"result": 2}`, "vid: 150")
 	(&caller{TB: t, set: c.set}).expect("netbox_page", `{"result": 1}`, "error: result 1 is not among")
 	for range 20 {
 		c.text("netbox_sql", `{"query": "SELECT id FROM racks"}`)

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/ferrule/ferrule"
+	"github.com/ferrule/ferrule/internal/render"
 	"github.com/ferrule/ferrule/llm"
 	"github.com/ferrule/ferrule/netbox"
 )
@@ -119,7 +120,7 @@ func unseen(out ferrule.Output) *result {
 		lines := tableLines(d.Table.Columns, d.Table.Rows)
 		r.header, r.lines, r.note = lines[0], lines[1:], d.Note
 	} else {
-		r.lines = strings.Split(d.Text(), "\n")
+		r.lines = strings.Split(strings.TrimSuffix(render.Screen{}.Display(d), "\n"), "\n")
 	}
 	all := strings.Join(r.lines, "\n")
 	updates := func(c ferrule.Change) bool { return c.Action == "update" && strings.Contains(text, changeLine(c)) }

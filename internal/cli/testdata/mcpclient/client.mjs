@@ -6,7 +6,7 @@ import { createRequire } from 'node:module'
 import process from 'node:process'
 import { URL } from 'node:url'
 
-const load = createRequire(`${process.env.MCP_CLIENT_DIR}/`)
+const load = createRequire(`${process.env.FERRULE_MCP_PEERS}/`)
 const { Client } = load('@modelcontextprotocol/sdk/client/index.js')
 const { StdioClientTransport } = load('@modelcontextprotocol/sdk/client/stdio.js')
 const { StreamableHTTPClientTransport } = load('@modelcontextprotocol/sdk/client/streamableHttp.js')
