@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
+	"github.com/ferrule/ferrule/internal/sse"
 	"github.com/ferrule/ferrule/llm"
 	"github.com/ferrule/ferrule/llm/llmtest"
 )
@@ -58,7 +59,7 @@ data: {"type":"message_stop"}
 `
 
 func TestReplyIsReplayedExactly(t *testing.T) {
-	resp, err := readStream(strings.NewReader(syntheticStream), ignore)
+	resp, err := readStream(sse.Data(strings.NewReader(syntheticStream)), ignore)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +84,7 @@ func TestReplyIsReplayedExactly(t *testing.T) {
 
 func TestEveryTruncationOfAStreamIsATemporaryError(t *testing.T) {
 	for n := range len(syntheticStream) {
-		_, err := readStream(strings.NewReader(syntheticStream[:n]), ignore)
+		_, err := readStream(sse.Data(strings.NewReader(syntheticStream[:n])), ignore)
 		if failure, ok := errors.AsType[*llm.Error](err); !ok || !failure.Temporary() {
 			t.Fatalf("cut at %d: %v", n, err)
 		}
@@ -113,7 +114,7 @@ func TestAnyTextSurvivesTheWire(t *testing.T) {
 func FuzzReadStream(f *testing.F) {
 	f.Add(syntheticStream)
 	f.Fuzz(func(t *testing.T, stream string) {
-		if resp, err := readStream(strings.NewReader(stream), ignore); err == nil {
+		if resp, err := readStream(sse.Data(strings.NewReader(stream)), ignore); err == nil {
 			if _, err := json.Marshal(resp); err != nil {
 				t.Errorf("a reply that cannot be stored: %v", err)
 			}
