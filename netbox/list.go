@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +16,9 @@ import (
 
 // PageSize is the number of objects asked for at a time. A server may give fewer.
 const PageSize = 1000
+
+// slowFields cost NetBox several queries for each object.
+var slowFields = []string{"a_terminations", "b_terminations", "link_peers", "connected_endpoints"}
 
 // A Page is one answer from a list endpoint.
 type Page struct {
@@ -60,7 +65,11 @@ func (c *Client) Count(ctx context.Context, path string, filters url.Values) (in
 // An object that matches throughout the read is given exactly once, whatever
 // else is created or deleted meanwhile, or List fails.
 func (c *Client) List(ctx context.Context, t *Table, query url.Values, each func(*Page) error) error {
-	query = with(query, "limit", strconv.Itoa(PageSize), "ordering", "id")
+	size := PageSize
+	if slices.ContainsFunc(slowFields, func(f string) bool { return strings.Contains(query.Get("fields"), f) }) {
+		size /= 4 // a whole page of these could outlast a proxy's patience
+	}
+	query = with(query, "limit", strconv.Itoa(size), "ordering", "id")
 	first, err := c.Page(ctx, t.Path, query)
 	if err != nil {
 		return err
@@ -97,10 +106,9 @@ func (c *Client) List(ctx context.Context, t *Table, query url.Values, each func
 		return c.listAfter(ctx, t.Path, query, after, deliver)
 	}
 	// Whole pages to a range, so that dense ids need no extra request.
-	size := int64(len(first.Objects))
-	step := ((last-after)/min(pages, 32)/size + 1) * size
-	if last-after <= pages*size {
-		step = size
+	step := int64(len(first.Objects))
+	if last-after > pages*step {
+		step *= (last-after)/min(pages, 32)/step + 1
 	}
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(cap(c.slots))
