@@ -124,26 +124,25 @@ func (c *Client) Do(ctx context.Context, req *Request) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Response{Status: resp.StatusCode, Header: resp.Header}
 	switch {
 	case len(body) == 0:
 	case strings.HasPrefix(resp.Header.Get("Content-Type"), "image/svg"):
-		out.Body = string(body)
+		resp.Body = string(body)
 	default:
 		dec := json.NewDecoder(bytes.NewReader(body))
 		dec.UseNumber()
-		if dec.Decode(&out.Body) != nil {
+		if dec.Decode(&resp.Body) != nil {
 			return nil, c.notJSON(req.Path)
 		}
 		if !c.showSecrets {
-			removeSecrets(req.Path, out.Body)
+			removeSecrets(req.Path, resp.Body)
 		}
 	}
-	return out, nil
+	return resp, nil
 }
 
 // send returns the raw answer, secrets included.
-func (c *Client) send(ctx context.Context, req *Request) (*http.Response, []byte, error) {
+func (c *Client) send(ctx context.Context, req *Request) (*Response, []byte, error) {
 	method := cmp.Or(req.Method, http.MethodGet)
 	for attempt := 1; ; attempt++ {
 		resp, body, err := c.sendOnce(ctx, method, req)
@@ -155,11 +154,11 @@ func (c *Client) send(ctx context.Context, req *Request) (*http.Response, []byte
 		switch {
 		case err != nil:
 			retry, err = c.transportError(err)
-		case resp.StatusCode/100 == 2:
+		case resp.Status/100 == 2:
 			return resp, body, nil
 		default:
 			err = c.statusError(req.Path, resp, body)
-			retry = resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= 500
+			retry = resp.Status == http.StatusTooManyRequests || resp.Status >= 500
 			if s, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
 				wait = time.Duration(s) * time.Second
 			}
@@ -176,7 +175,7 @@ func (c *Client) send(ctx context.Context, req *Request) (*http.Response, []byte
 	}
 }
 
-func (c *Client) sendOnce(ctx context.Context, method string, req *Request) (*http.Response, []byte, error) {
+func (c *Client) sendOnce(ctx context.Context, method string, req *Request) (*Response, []byte, error) {
 	var payload io.Reader
 	if req.Body != nil {
 		data, err := json.Marshal(req.Body)
@@ -219,7 +218,7 @@ func (c *Client) sendOnce(ctx context.Context, method string, req *Request) (*ht
 		err = fmt.Errorf("the answer is over %d MiB", maxBodyBytes>>20)
 	}
 	c.log.DebugContext(ctx, "NetBox request", "method", method, "url", target, "status", resp.StatusCode, "took", time.Since(start))
-	return resp, body, err
+	return &Response{Status: resp.StatusCode, Header: resp.Header}, body, err
 }
 
 // checkRequest refuses what would get round the removal of secrets.

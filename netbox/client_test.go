@@ -78,15 +78,19 @@ func TestAddressAndTokenForms(t *testing.T) {
 }
 
 func TestFailuresNameCauseAndRemedy(t *testing.T) {
-	for want, resp := range map[string]*http.Response{
-		"refused the token (Invalid v2 token)":      reply(403, `{"detail":"Invalid v2 token"}`),
-		"ask an administrator":                      reply(403, `{"detail":"You do not have permission to perform this action."}`),
-		"login page":                                reply(200, "<html>Sign in</html>"),
-		"redirects to https://sso.invalid/in: ":     reply(302, "", "Location", "https://sso.invalid/in?state=x"),
-		"base path":                                 reply(404, "<html></html>"),
-		"400 for dcim/sites/: status: Pick another": reply(400, `{"status":["Pick\nanother."]}`),
+	for want, answer := range map[string]struct {
+		status int
+		body   string
+		header []string
+	}{
+		"refused the token (Invalid v2 token)":      {403, `{"detail":"Invalid v2 token"}`, nil},
+		"ask an administrator":                      {403, `{"detail":"You do not have permission to perform this action."}`, nil},
+		"login page":                                {200, "<html>Sign in</html>", nil},
+		"redirects to https://sso.invalid/in: ":     {302, "", []string{"Location", "https://sso.invalid/in?state=x"}},
+		"base path":                                 {404, "<html></html>", nil},
+		"400 for dcim/sites/: status: Pick another": {400, `{"status":["Pick\nanother."]}`, nil},
 	} {
-		_, err := scripted(t, func(*http.Request) *http.Response { return resp }).Get(t.Context(), "dcim/sites/", nil)
+		_, err := scripted(t, func(*http.Request) *http.Response { return reply(answer.status, answer.body, answer.header...) }).Get(t.Context(), "dcim/sites/", nil)
 		wantError(t, err, want)
 	}
 }

@@ -46,8 +46,8 @@ func (e *Error) Fields() map[string]string {
 	return fields
 }
 
-func (c *Client) statusError(path string, resp *http.Response, body []byte) error {
-	e := &Error{Status: resp.StatusCode, Path: path}
+func (c *Client) statusError(path string, resp *Response, body []byte) error {
+	e := &Error{Status: resp.Status, Path: path}
 	if json.Unmarshal(body, &e.Body) != nil {
 		e.Body = nil
 	}
@@ -58,7 +58,7 @@ func (c *Client) statusError(path string, resp *http.Response, body []byte) erro
 	refused := e.Body != nil && (e.Status == http.StatusForbidden || e.Status == http.StatusUnauthorized)
 	switch {
 	case e.Status/100 == 3:
-		e.message = fmt.Sprintf("%s redirects to %s: set NETBOX_URL to the final address, and let /api/ past any login page", c.base, redirectTarget(resp))
+		e.message = fmt.Sprintf("%s redirects to %s: set NETBOX_URL to the final address, and let /api/ past any login page", c.base, redirectTarget(resp.Header))
 	case refused && c.auth == "":
 		e.badToken = true
 		e.message = "NETBOX_TOKEN is not set, and NetBox asks for one: make a token under your profile's API Tokens"
@@ -80,12 +80,12 @@ func (c *Client) statusError(path string, resp *http.Response, body []byte) erro
 }
 
 // redirectTarget leaves out the query, where a login page keeps its secrets.
-func redirectTarget(resp *http.Response) string {
-	u, err := resp.Location()
-	if err != nil {
+func redirectTarget(header http.Header) string {
+	u, err := url.Parse(header.Get("Location"))
+	if err != nil || *u == (url.URL{}) {
 		return "another address"
 	}
-	return u.Scheme + "://" + u.Host + u.EscapedPath()
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 }
 
 func (c *Client) notJSON(path string) error {

@@ -6,7 +6,7 @@ import (
 )
 
 // Secret is the value of every secret field in a [Server].
-const Secret = "synthetic-secret" //nolint:gosec // A dummy.
+const Secret = "synthetic-secret"
 
 // network builds the fake's tables. Sites Albany, Boston and Camden each have
 // a router and three switches; Camden's router is offline and Dover is empty.

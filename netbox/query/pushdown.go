@@ -241,7 +241,7 @@ func textFilter(t *netbox.Table, c *netbox.Column, op operator, values []string,
 		return filter{c.Name + "__empty", []string{"false"}, true}
 	case op == opNotEqual:
 		return filter{c.Name + "__n", values, !c.Nullable}
-	case op == opEqual && !(wantExact && regex):
+	case op == opEqual && (!wantExact || !regex):
 		return filter{c.Name, values, false} // some ignore case
 	case (op == opEqual || op == opEqualFold || op == opLike) && regex:
 		for i, v := range values {
