@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds a folder for each agent, with its agent.yaml and the files that it names.
 //
-//go:embed *
+//go:embed */*
 var Files embed.FS

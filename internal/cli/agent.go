@@ -95,15 +95,18 @@ func (a *app) loader(name string, flags *agentFlags) (*agentfile.Loader, error) 
 	if err != nil {
 		return nil, err
 	}
+	if name == "code" {
+		a.distrustDotenv()
+	}
 	loader := &agentfile.Loader{
 		Model: a.model, Kinds: a.toolKinds(), Settings: extra.Settings, Builtin: agents.Files,
 		Env: os.LookupEnv, ConfigDirs: a.userConfigDirs(), UseModel: flags.model, Adjust: adjust,
+		ModelOptional: flags.modelOptional,
 	}
 	if flags.connect != nil {
 		loader.Model = flags.connect
 	}
-	loader.ModelOptional = flags.modelOptional
-	if file, err := loader.Locate(name); err == nil {
+	if file, err := loader.Locate(name); err == nil && !file.Builtin {
 		a.readDotenv(file.Dir, false)
 	}
 	return loader, nil
