@@ -101,7 +101,7 @@ func TestModelOptional(t *testing.T) {
 func TestCredentialsAreMasked(t *testing.T) {
 	t.Setenv("SOME_TOKEN", "value-in-the-env-1")
 	t.Setenv("ANTHROPIC_MODEL", "claude-sonnet-5-5")
-	const text = "value-in-the-env-1 written-in-file-2 AKIAABCDEFGHIJKLMNOP claude-sonnet-5-5"
+	const text = "value-in-the-env-1 written-in-file-2 AKIA" + "ABCDEFGHIJKLMNOP claude-sonnet-5-5"
 	const masked = "[REDACTED] [REDACTED] [REDACTED] claude-sonnet-5-5"
 	for _, test := range []struct {
 		name, add, want string

@@ -72,7 +72,7 @@ func applyConfig(root, config *node) {
 	for _, tool := range root.get("tools").elements() {
 		own, agents := tool.get("model"), root.get("model")
 		if p := own.textOf("provider"); p == "" || p == agents.textOf("provider") {
-			own.fill(agents)
+			own.fill(agents.without("price"))
 		}
 	}
 	if execution := config.get("execution"); execution != nil {

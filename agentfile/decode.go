@@ -256,7 +256,10 @@ func (d *decoder) scalar(n *node, field string, k key) (string, bool) {
 }
 
 func (d *decoder) json(n *node, field string, k key) []byte {
-	return n.appendJSON(nil, false, func(n *node) string { return d.substitute(n, field, k) })
+	if k.is("schema") {
+		retypeSchema(n)
+	}
+	return n.appendJSON(nil, func(n *node) string { return d.substitute(n, field, k) })
 }
 
 // substitute returns a scalar's text with its variables replaced, and notes
@@ -264,6 +267,9 @@ func (d *decoder) json(n *node, field string, k key) []byte {
 func (d *decoder) substitute(n *node, field string, k key) string {
 	n.secret = k.is("secret") && reference().FindString(n.text) != n.text
 	if k.is("verbatim") {
+		return n.text
+	}
+	if !strings.Contains(n.text, "${") && !k.is("secret") {
 		return n.text
 	}
 	text := reference().ReplaceAllStringFunc(n.text, func(ref string) string {
@@ -279,7 +285,9 @@ func (d *decoder) substitute(n *node, field string, k key) string {
 			d.unusable[field] = true
 			return ref
 		}
-		d.noteSecret(name, value)
+		if d.noteSecret(name, value); k.is("secret") {
+			d.noteSecret(cmp.Or(n.key, k.name), value) // the part after "Bearer ", say
+		}
 		return cmp.Or(value, fallback)
 	})
 	if k.is("secret") {

@@ -16,5 +16,6 @@
 //	when     the values of "type" for which an inline struct is read
 //	is       a list of: required; positive; secret; path (made absolute);
 //	         short (a lone value stands for this key); verbatim (no ${VAR});
+//	         schema (a JSON Schema, whose keywords say what is a number);
 //	         inert (accepted with a warning that it has no effect)
 package agentfile

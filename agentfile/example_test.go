@@ -34,9 +34,9 @@ instructions: {inline: Greet people.}`)}},
 func ExampleLoader_Check() {
 	loader := &agentfile.Loader{Offline: true, Builtin: fstest.MapFS{"greeter/agent.yaml": {Data: []byte(`
 name: greeter
-model: {provider: anthropic, nmae: sonnet}`)}}}
+model: {provider: anthropic, nane: sonnet}`)}}}
 	fmt.Println(loader.Check(context.Background(), "greeter"))
 	// Output:
 	// greeter/agent.yaml:2: instructions: is required; add it
-	// greeter/agent.yaml:3: model.nmae: unknown key; did you mean "name"?
+	// greeter/agent.yaml:3: model.nane: unknown key; did you mean "name"?
 }

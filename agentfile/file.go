@@ -5,6 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ferrule/ferrule/internal/childenv"
+	"github.com/ferrule/ferrule/internal/redact"
 )
 
 // A File is an agent file, merged with the config files, with variables
@@ -20,7 +23,7 @@ type File struct {
 	// Instructions are the system prompt.
 	Instructions Instructions `yaml:"instructions" is:"required"`
 	// ResponseFormat is a JSON Schema for the answer, or the path of a file that holds one.
-	ResponseFormat json.RawMessage `yaml:"response_format"`
+	ResponseFormat json.RawMessage `yaml:"response_format" is:"schema"`
 	// EmbeddingProvider makes the vectors for semantic search.
 	EmbeddingProvider *Model `yaml:"embedding_provider"`
 
@@ -142,11 +145,12 @@ func (f *File) Resolve(path string) string {
 // Redacted returns the merged file as JSON that is safe to save: variables stay
 // as ${NAME}, and credentials that were written out become "***".
 func (f *File) Redacted() json.RawMessage {
-	return f.tree.appendJSON(nil, false, func(n *node) string {
-		if n.secret {
+	masker := redact.New(f.Secrets()...)
+	return f.tree.appendJSON(nil, func(n *node) string {
+		if n.secret || !strings.Contains(n.text, " ") && childenv.Secret("", n.text) { // such as an address with a password
 			return "***"
 		}
-		return n.text
+		return masker.String(n.text)
 	})
 }
 

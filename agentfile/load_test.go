@@ -63,7 +63,7 @@ func TestReadFull(t *testing.T) {
 func TestProblems(t *testing.T) {
 	search := "tools:\n- {name: kb, type: vectorstore, description: d, source: agent.yaml}\n"
 	for _, test := range []struct{ add, want string }{
-		{"descripton: x", `4: descripton: unknown key; did you mean "description"?`},
+		{"descriptiin: x", `4: descriptiin: unknown key; did you mean "description"?`},
 		{"claude:\n  max_turns: many", `5: claude.max_turns: must be a plain number`},
 		{"claude: {max_turns: 1.5}", `must be a whole number`},
 		{"claude: {max_budget_usd: \"0,5\"}", `must be a plain number`},
@@ -97,6 +97,7 @@ func TestProblems(t *testing.T) {
 		{"deployment: {port: \"${PORT}\"}", `4: warning: deployment: has no effect`},
 		{"name: b", `4: warning: name: repeats the key on line 1`},
 		{"description: a: b", `4: not valid YAML`},
+		{"description:\u00a0x\nauthor: y", `4: not valid YAML: a no-break space`},
 		{"description: *x", `has no &x above it`},
 		{"---\nname: b", `a second YAML document`},
 		{"description: caf\xe9", `is not UTF-8 text`},
@@ -127,7 +128,7 @@ claude: {fallback_model: haiku, max_turn: 3}
 		}
 		return all
 	}
-	want := []string{"agent.yaml:2 model", "agent.yaml:3 instructions.file", "agent.yaml:3 instructions", "agent.yaml:5 claude.max_turn", "cases.yaml:3 test_cases[1].input"}
+	want := []string{"agent.yaml:2 model", "agent.yaml:3 instructions", "agent.yaml:3 instructions.file", "agent.yaml:5 claude.max_turn", "cases.yaml:3 test_cases[1].input"}
 	if diff := cmp.Diff(want, places()); diff != "" {
 		t.Error(diff)
 	}
@@ -143,7 +144,7 @@ description: ${TEXT}
 author: $${KEPT} $PLAIN ${UNSET:-else}
 claude: {max_turns: ${TURNS}, tools: [${TOOL}]}
 `)
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // a repeatable test
 	parts := []string{"\n", "claude:", " bash: true", "\"", "'", "#", "}", "]", ", ", "${TURNS}", "*a", "- ", "\\", "é"}
 	for range 200 {
 		text := "x"
@@ -185,8 +186,8 @@ func TestSavedAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestSchemaKeepsOrderAndWords(t *testing.T) {
-	project(t, minimal+"response_format:\n  properties: {z: {enum: [yes, no]}, a: {maximum: 5}}\n  additionalProperties: no\n")
-	want := `{"properties":{"z":{"enum":["yes","no"]},"a":{"maximum":5}},"additionalProperties":false}`
+	project(t, minimal+"response_format:\n  properties: {z: {enum: [yes, no]}, a: {type: integer, maximum: '5', default: '1'}, b: {type: string, default: 1}}\n  additionalProperties: no\n")
+	want := `{"properties":{"z":{"enum":["yes","no"]},"a":{"type":"integer","maximum":5,"default":1},"b":{"type":"string","default":"1"}},"additionalProperties":false}`
 	if got := string(mustRead(t, loaderFor(nil), "").ResponseFormat); got != want {
 		t.Errorf("got %s", got)
 	}
@@ -215,6 +216,15 @@ execution: {llm_timeout: 3, download_timeout: 3}
 	got := fmt.Sprintln(f.Model.Name, *f.Model.Temperature, f.Model.Endpoint, f.Tools[0].Search.Database.Provider, len(f.Tools), f.Tools[1].MCP.Command, e.FileTimeout, e.LLMTimeout, e.DownloadTimeout, e.Quiet)
 	if want := "project 1 http://localhost postgres 2 b 1 2 3 true\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
+	}
+}
+
+func TestKeysThatCannotAct(t *testing.T) {
+	for model, want := range map[string]string{"anthropic": "model.temperature", "ollama": "claude.web_search"} {
+		project(t, "name: a\nmodel: {provider: "+model+", name: m, temperature: 0.3}\ninstructions: {inline: Help.}\nclaude: {web_search: true}")
+		if got := mustRead(t, loaderFor(nil), "").Warnings; len(got) != 1 || got[0].Field != want {
+			t.Errorf("%s: %v", model, got)
+		}
 	}
 }
 

@@ -105,7 +105,7 @@ func frontMatter(n *node) FrontMatter {
 	for _, tag := range n.get("tags").elements() {
 		front.Tags = append(front.Tags, tag.text)
 	}
-	_ = json.Unmarshal(n.appendJSON(nil, false, asWritten), &front.Extra) // it was just written as JSON
+	_ = json.Unmarshal(n.appendJSON(nil, asWritten), &front.Extra) // it was just written as JSON
 	for _, key := range []string{"version", "author", "description", "tags"} {
 		delete(front.Extra, key)
 	}
@@ -135,7 +135,8 @@ func (l *Loader) readResponseFormat(f *File) {
 	} else if n, err := parseYAML(path, text, f.report); err != nil {
 		f.report.errorf("response_format", "%v", err)
 	} else {
-		f.ResponseFormat = n.appendJSON(nil, false, asWritten)
+		retypeSchema(n)
+		f.ResponseFormat = n.appendJSON(nil, asWritten)
 	}
 }
 

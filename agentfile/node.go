@@ -59,6 +59,9 @@ func parseYAML(file, text string, r *report) (*node, error) {
 			p.Line, p.Message = syntax.GetToken().Position.Line, syntax.GetMessage()
 		}
 		p.Message = "not valid YAML: " + c.unhide.Replace(p.Message) + `; indent with spaces, and quote text that holds ": " or starts with a symbol`
+		if before, _, found := strings.Cut(text, ":\u00a0"); found {
+			p.Line, p.Message = 1+strings.Count(before, "\n"), "not valid YAML: a no-break space follows the colon, as in text copied from a web page; type a space instead"
+		}
 		return nil, Problems{p}
 	}
 	root := &node{position: position{file, 1}}
@@ -226,7 +229,13 @@ func (n *node) textOf(key string) string {
 func (n *node) set(key string, value *node) {
 	entry := *value
 	entry.key = key
-	n.items = append(slices.DeleteFunc(slices.Clone(n.items), func(old *node) bool { return old.key == key }), &entry)
+	n.items = n.without(key).items
+	n.items = append(n.items, &entry)
+}
+
+// without returns a copy of a mapping that lacks a key.
+func (n *node) without(key string) *node {
+	return &node{kind: mapping, items: slices.DeleteFunc(slices.Clone(n.entries()), func(old *node) bool { return old.key == key })}
 }
 
 // fill gives a mapping, at every depth, the keys of base that it lacks.
@@ -244,15 +253,15 @@ func (n *node) fill(base *node) {
 }
 
 // appendJSON appends the node as JSON with its keys in order, which a model
-// follows when it fills a schema. With choices, yes and no stay words.
-func (n *node) appendJSON(b []byte, choices bool, textOf func(*node) string) []byte {
+// follows when it fills a schema.
+func (n *node) appendJSON(b []byte, textOf func(*node) string) []byte {
 	switch n.kind {
 	case null:
 		return append(b, "null"...)
 	case scalar:
 		text := textOf(n)
 		if !n.quoted {
-			if truth, ok := parseBool(text); ok && (!choices || strings.EqualFold(text, strconv.FormatBool(truth))) {
+			if truth, ok := parseBool(text); ok {
 				return strconv.AppendBool(b, truth)
 			}
 			if _, ok := parseNumber(text); ok && json.Valid([]byte(text)) {
@@ -269,9 +278,8 @@ func (n *node) appendJSON(b []byte, choices bool, textOf func(*node) string) []b
 		}
 		if n.kind == mapping {
 			b = append(appendString(b, it.key), ':')
-			choices = it.key == "enum" || it.key == "required" && it.kind == list
 		}
-		b = it.appendJSON(b, choices, textOf)
+		b = it.appendJSON(b, textOf)
 	}
 	return append(b, brackets[1])
 }

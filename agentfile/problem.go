@@ -141,7 +141,7 @@ func (r *report) forget(field string) {
 func (r *report) sorted() Problems {
 	ps := slices.Clone(r.problems)
 	slices.SortStableFunc(ps, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Field, b.Field))
 	})
 	return ps
 }

@@ -52,7 +52,7 @@ func TestSchemaJudgesFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 		var value any
-		if err := json.Unmarshal(n.appendJSON(nil, false, asWritten), &value); err != nil {
+		if err := json.Unmarshal(n.appendJSON(nil, asWritten), &value); err != nil {
 			t.Fatal(err)
 		}
 		return resolved.Validate(value)

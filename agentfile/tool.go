@@ -26,7 +26,7 @@ type FunctionTool struct {
 	File     string `yaml:"file" is:"required,path"`
 	Function string `yaml:"function" is:"required"`
 	// Parameters gives a JSON Schema for each argument, in place of its type hint.
-	Parameters json.RawMessage `yaml:"parameters"`
+	Parameters json.RawMessage `yaml:"parameters" is:"schema"`
 	// Env holds variables for the process, which inherits no credentials.
 	Env map[string]string `yaml:"env" is:"secret"`
 	// Timeout is the seconds that a call may take.
@@ -41,7 +41,7 @@ type CommandTool struct {
 	// Stdin is the program's input, with {{name}} too. Unset, it is the parameters as JSON.
 	Stdin *string `yaml:"stdin"`
 	// Parameters gives a JSON Schema for each argument.
-	Parameters json.RawMessage `yaml:"parameters"`
+	Parameters json.RawMessage `yaml:"parameters" is:"schema"`
 	// Env holds variables for the process, which inherits no credentials.
 	Env map[string]string `yaml:"env" is:"secret"`
 	// Timeout is the seconds that a call may take.
@@ -54,7 +54,7 @@ type PromptTool struct {
 	Template string `yaml:"template"`
 	File     string `yaml:"file"`
 	// Parameters gives a JSON Schema for each argument.
-	Parameters json.RawMessage `yaml:"parameters" is:"required"`
+	Parameters json.RawMessage `yaml:"parameters" is:"required,schema"`
 	// Model answers the prompt. Keys that it leaves out come from the agent's model.
 	Model *Model `yaml:"model"`
 }

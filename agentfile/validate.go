@@ -1,14 +1,9 @@
 package agentfile
 
 import (
-	"encoding/json"
-	"fmt"
 	"regexp"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
-	"github.com/ferrule/ferrule/internal/suggest"
 	"github.com/ferrule/ferrule/permission"
 )
 
@@ -16,6 +11,11 @@ import (
 func (f *File) validate() {
 	r := f.report
 	f.validateModel("model", &f.Model)
+	for key, value := range map[string]*float64{"temperature": f.Model.Temperature, "top_p": f.Model.TopP} {
+		if value != nil && f.Model.Provider == "anthropic" {
+			r.warnf("model."+key, "is not sent to Claude, whose current models reject it; you can remove it")
+		}
+	}
 	f.validateModel("embedding_provider", f.EmbeddingProvider)
 	f.validateModel("evaluations.model", f.Evaluations.Model)
 	if f.EmbeddingProvider != nil && f.EmbeddingProvider.Provider == "anthropic" {
@@ -71,46 +71,6 @@ func (f *File) validateModel(field string, m *Model) {
 	}
 }
 
-// checkSchema reports what is wrong with a JSON Schema.
-func checkSchema(raw json.RawMessage) error {
-	var schema jsonschema.Schema
-	if !strings.HasPrefix(strings.TrimSpace(string(raw)), "{") {
-		return fmt.Errorf("it must hold keys such as type and properties, not %.40s", raw)
-	}
-	if err := json.Unmarshal(raw, &schema); err != nil {
-		return err
-	}
-	if _, err := schema.Resolve(nil); err != nil {
-		return err
-	}
-	return checkTypes(&schema)
-}
-
-// checkTypes finds a misspelt type, which no value could satisfy.
-func checkTypes(s *jsonschema.Schema) error {
-	if s == nil {
-		return nil
-	}
-	types := []string{"string", "number", "integer", "boolean", "object", "array", "null"}
-	for _, name := range append([]string{s.Type}, s.Types...) {
-		if near := suggest.Nearest(name, types); name != "" && near != name {
-			return fmt.Errorf("the type %q is not one of %s", name, strings.Join(types, ", "))
-		}
-	}
-	parts := append(append(append([]*jsonschema.Schema{s.Items, s.AdditionalProperties}, s.AnyOf...), s.OneOf...), s.AllOf...)
-	for _, named := range []map[string]*jsonschema.Schema{s.Properties, s.Defs, s.Definitions} {
-		for _, part := range named {
-			parts = append(parts, part)
-		}
-	}
-	for _, part := range parts {
-		if err := checkTypes(part); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (f *File) validateClaude() {
 	r, c := f.report, &f.Claude
 	if c.PermissionMode != "" {
@@ -121,6 +81,10 @@ func (f *File) validateClaude() {
 			r.warnf("claude.permission_mode", "%s would run every call unasked, so the default mode is used; to mean it, add i_understand_this_is_unsafe: true", c.PermissionMode)
 			c.PermissionMode = ""
 		}
+	}
+	if c.WebSearch && f.Model.Provider != "anthropic" && f.Model.Provider != "" {
+		r.warnf("claude.web_search", "only Claude can search the web, not %s; add an MCP server for search", f.Model.Provider)
+		c.WebSearch = false
 	}
 	f.mustExist("claude.working_directory", c.WorkingDirectory)
 	for i, dir := range f.Permissions.AdditionalDirectories {

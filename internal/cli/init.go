@@ -139,7 +139,7 @@ func (a *app) writeProject(dir string, files map[string][]byte, force bool) erro
 		if name == ".env" {
 			mode = 0o600
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, files[name], mode)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, files[name], mode)); err != nil {
 			return err
 		}
 		fmt.Fprintln(a.stdout, "wrote", path)

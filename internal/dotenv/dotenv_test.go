@@ -58,7 +58,7 @@ func roundTrip(t *testing.T, value string) {
 }
 
 func TestQuotedValuesSurvive(t *testing.T) {
-	random, alphabet := rand.New(rand.NewPCG(1, 2)), []rune("an\\\"'#= \n$é")
+	random, alphabet := rand.New(rand.NewPCG(1, 2)), []rune("an\\\"'#= \n$é") //nolint:gosec // a repeatable test
 	for range 2000 {
 		value := make([]rune, random.IntN(8))
 		for i := range value {

@@ -4,7 +4,6 @@ description: Everything at once
 model:
   provider: anthropic
   name: sonnet
-  temperature: 0.3
 instructions:
   file: instructions.md
 response_format: answer.json
@@ -33,7 +32,7 @@ tools:
     type: mcp
     description: Files
     command: npx
-    args: [-y, server, ./docs]
+    args: [-y, server, ./docs, "postgres://u:hunter2hunter2@db/y"]
     env: {API_TOKEN: written-out-token-1}
   - name: docs
     type: hierarchical_document
