@@ -7,6 +7,7 @@ const onPath = (process.env.PATH ?? '').split(delimiter).map((dir) => join(dir, 
 export default defineConfig({
   testDir: 'tests',
   globalSetup: './tests/build.ts',
+  projects: [{ name: 'tests' }, { name: 'screenshots', testMatch: 'screenshots.ts' }],
   workers: 1,
   timeout: 60_000,
   expect: { timeout: 20_000 },

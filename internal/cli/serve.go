@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -121,6 +122,13 @@ func (a *app) serve(cmd *cobra.Command, names []string, flags *serveFlags) (err 
 		if err := agent.Check(); err != nil {
 			a.notef("%s has no model yet (%s).", agent.Name, strings.TrimPrefix(err.Error(), ferrule.ErrStartup.Error()+": "))
 		}
+	}
+	warmCtx, stopWarming := context.WithCancel(ctx)
+	var warming sync.WaitGroup
+	defer warming.Wait()
+	defer stopWarming()
+	for _, agent := range agents {
+		warming.Go(func() { a.warmNetBox(warmCtx, agent) })
 	}
 	if flags.ready != nil {
 		flags.ready(url)

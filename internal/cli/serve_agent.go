@@ -45,6 +45,17 @@ func (a *app) loadServedAgent(ctx context.Context, name string, flags *agentFlag
 	return s, nil
 }
 
+// warmNetBox reads a live NetBox's schema, so that the first question need not
+// wait for it and a wrong address shows at once.
+func (a *app) warmNetBox(ctx context.Context, agent *servedAgent) {
+	if agent.netbox == nil || agent.netbox.Client() == nil || a.getenv("NETBOX_TOKEN") == "" {
+		return
+	}
+	if _, err := agent.netbox.Catalog(ctx); err != nil && ctx.Err() == nil {
+		a.log.Warn("NetBox cannot be read", "agent", agent.Name, "error", err)
+	}
+}
+
 func (a *app) sourceNote(db *query.DB) string {
 	switch {
 	case a.netbox.sample:

@@ -30,6 +30,9 @@ func respond(req *llm.Request) llmtest.Reply {
 	text := llmtest.LastText(req)
 	if last := req.Messages[len(req.Messages)-1]; last.Blocks[len(last.Blocks)-1].Kind == llm.BlockToolResult {
 		line, _, _ := strings.Cut(text, "\n")
+		if strings.Contains(text, "site|devices\n") {
+			return llmtest.Say(summary(text))
+		}
 		return llmtest.Say("The tool said: " + line)
 	}
 	blocks := req.Messages[len(req.Messages)-1].Blocks
@@ -57,6 +60,13 @@ func respond(req *llm.Request) llmtest.Reply {
 		}
 	}
 	return llmtest.Say(fmt.Sprintf("I was sent %d messages.", len(req.Messages)))
+}
+
+// summary words the result of devicesBySite, for screenshots.
+func summary(preview string) string {
+	lines := strings.Split(preview, "\n")
+	top := func(n int) string { return "**" + strings.Replace(lines[1+n], "|", "** (", 1) + ")" }
+	return fmt.Sprintf("Of the %s sites, %s has the most devices, followed by %s and %s.", strings.Fields(preview)[0], top(1), top(2), top(3))
 }
 
 func main() {

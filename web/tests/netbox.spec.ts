@@ -1,12 +1,34 @@
 import { expect } from '@playwright/test'
-import { readdirSync, readFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { createServer, request } from 'node:http'
 import { join } from 'node:path'
 import { ask, button, expectAccessible, rows, test } from './fixtures'
 
 // These need the real NetBox that "scripts/netbox up" describes.
 const { NETBOX_URL, NETBOX_TOKEN, NETBOX_LIMITED_TOKEN } = process.env
-test.beforeAll(() => expect(NETBOX_URL, 'run: eval "$(scripts/netbox up)"').toBeTruthy())
+
+// They reach it through a proxy that can fail, and share a cache because NetBox is slow to write its schema.
+let address
+let down
+test.beforeAll(async () => {
+  expect(NETBOX_URL, 'run: eval "$(scripts/netbox up)"').toBeTruthy()
+  const proxy = createServer((from, to) => {
+    if (down) return to.writeHead(500).end()
+    from.pipe(request(NETBOX_URL + from.url, { headers: from.headers }, (answer) => answer.pipe(to.writeHead(answer.statusCode, answer.headers))))
+  })
+  await new Promise((listening) => proxy.listen(0, '127.0.0.1', listening).unref())
+  address = `http://127.0.0.1:${proxy.address().port}`
+})
+
+test.beforeEach(() => {
+  const { outputDir } = test.info()
+  test.setTimeout(180_000)
+  down = false
+  const cache = join(process.env.FERRULE_TEST_BIN, 'cache')
+  mkdirSync(cache, { recursive: true })
+  mkdirSync(outputDir, { recursive: true })
+  symlinkSync(cache, join(outputDir, 'cache'))
+})
 
 async function signIn(page, url, token) {
   await page.goto(url)
@@ -15,16 +37,19 @@ async function signIn(page, url, token) {
 }
 
 test('two people each see only what is theirs', async ({ page, browser, ferrule }, { outputDir }) => {
-  const server = await ferrule(['serve', 'netbox', '--sign-in', 'netbox'], { NETBOX_URL })
+  const server = await ferrule(['serve', 'netbox', '--sign-in', 'netbox'], { NETBOX_URL: address })
   await signIn(page, server.url, '0'.repeat(40))
   await expect(page.getByRole('alert')).toContainText('not accepted by NetBox')
   await expectAccessible(page)
   await signIn(page, server.url, NETBOX_TOKEN)
+  await page.getByRole('link', { name: 'SQL console' }).click()
+  await expect(rows(page).first()).toBeVisible({ timeout: 120_000 })
+  await page.getByRole('link', { name: 'New conversation' }).click()
   const displayRead = page.waitForRequest('**/displays/*')
   await ask(page, 'sql SELECT name FROM sites')
   const { count } = await (await fetch(`${NETBOX_URL}/api/dcim/sites/`, { headers: { Authorization: `Bearer ${NETBOX_TOKEN}` } })).json()
   await expect(page.locator('.total')).toHaveText(`${count} rows`)
-  await expect(rows(page).first().getByRole('link')).toHaveAttribute('href', new RegExp(`^${NETBOX_URL}/dcim/sites/\\d+/$`))
+  await expect(rows(page).first().getByRole('link')).toHaveAttribute('href', new RegExp(`^${address}/dcim/sites/\\d+/$`))
   expect(await page.evaluate(() => document.cookie + JSON.stringify(localStorage))).not.toMatch(/nbt_|sign_in/)
 
   const other = await browser.newPage()
@@ -46,19 +71,13 @@ test('two people each see only what is theirs', async ({ page, browser, ferrule 
 })
 
 test('a NetBox outage shows its cause, and can be retried', async ({ page, ferrule }) => {
-  let down = true
-  const proxy = createServer((from, to) => {
-    if (down) return to.writeHead(500).end()
-    from.pipe(request(NETBOX_URL + from.url, { headers: from.headers }, (answer) => answer.pipe(to.writeHead(answer.statusCode, answer.headers))))
-  })
-  await new Promise((listening) => proxy.listen(0, '127.0.0.1', listening).unref())
-  await page.goto((await ferrule(['serve', 'netbox'], { NETBOX_URL: `http://127.0.0.1:${proxy.address().port}`, NETBOX_TOKEN })).url)
-
+  down = true
+  await page.goto((await ferrule(['serve', 'netbox'], { NETBOX_URL: address, NETBOX_TOKEN })).url)
   await button(page, 'How many devices does each site have?').click()
   await expect(page.getByRole('alert')).toContainText('NetBox failed')
   down = false
   await button(page, 'Retry').click()
-  await expect(page.locator('.facts')).toBeVisible()
+  await expect(page.locator('.facts')).toBeVisible({ timeout: 120_000 })
 
   down = true
   await ask(page, 'sql SELECT name FROM racks')

@@ -23,6 +23,8 @@ const { busy, error, attempt, retry } = useTask()
 const box = useTemplateRef('box')
 const { atEnd, toEnd } = useStickyScroll(useTemplateRef('scroller'), useTemplateRef('content'), () => !!props.id)
 const text = ref('')
+/** A message that the server has yet to store. The agent's tools may take a while to start. */
+const pending = ref<{ id: string; text: string }>()
 
 const choice = remembered(`model.${props.agent.name}`, props.agent.model)
 const model = computed({
@@ -39,7 +41,8 @@ const announcement = computed(() => {
 
 const path = (rest: string): string => `sessions/${encodeURIComponent(props.id)}/${rest}`
 const load = (id: string, limit: number): Promise<Display> => call('GET', path(`displays/${id}?limit=${limit}`))
-const command = (name: string): Promise<boolean> => attempt(() => call('POST', path(name)))
+const reset = (): Promise<boolean> => attempt(() => call('POST', path('reset')))
+const stop = (): Promise<boolean> => attempt(() => call('POST', `sessions/${encodeURIComponent(props.id || pending.value!.id)}/stop`))
 
 async function decide(id: string, decision: Decision): Promise<void> {
   await call('POST', path(`approvals/${id}`), decision)
@@ -50,7 +53,8 @@ function send(message: Message): Promise<boolean> {
   const from = props.id
   return attempt(async () => {
     const id = from || (await call<{ id: string }>('POST', 'sessions', { agent: props.agent.name })).id
-    await call('POST', `sessions/${encodeURIComponent(id)}/messages`, { ...message, model: model.value })
+    pending.value = { id, text: message.text ?? '' }
+    await call('POST', `sessions/${encodeURIComponent(id)}/messages`, { ...message, model: model.value }).finally(() => (pending.value = undefined))
     // The text stays in the box until the server has stored it.
     if (!message.replace && message.text && text.value.startsWith(message.text)) text.value = text.value.slice(message.text.length)
     if (!from && !props.id) go(props.agent.name, 'chat', id)
@@ -65,7 +69,7 @@ function focus(): void {
 }
 
 function onKey(event: KeyboardEvent): void {
-  if (event.key === 'Escape' && running.value && (event.target as HTMLElement).matches('body, #message')) command('stop')
+  if (event.key === 'Escape' && (running.value || pending.value) && (event.target as HTMLElement).matches('body, #message')) stop()
 }
 
 watch(
@@ -92,7 +96,7 @@ onUnmounted(() => removeEventListener('keydown', onKey))
       <i :class="{ pulse: connection !== 'live' }" /><span :class="{ 'wide-only': connection !== 'lost' }">{{ { live: 'Connected', connecting: 'Connecting', lost: 'Reconnecting' }[connection] }}</span>
     </span>
     <template v-if="turns.length">
-      <button class="button quiet" aria-label="Reset context" title="The model forgets this conversation. The transcript stays." :disabled="!idle || !!turns.at(-1)!.reset" @click="command('reset')">
+      <button class="button quiet" aria-label="Reset context" title="The model forgets this conversation. The transcript stays." :disabled="!idle || !!turns.at(-1)!.reset" @click="reset">
         <AppIcon name="reset" /><span class="wide-only">Reset context</span>
       </button>
       <button class="button quiet" aria-label="Export as Markdown" title="Export as Markdown" @click="attempt(() => exportMarkdown(id, title))">
@@ -121,7 +125,7 @@ onUnmounted(() => removeEventListener('keydown', onKey))
           :load="load"
           :models="agent.models"
           :last="i === turns.length - 1"
-          :live="i === turns.length - 1 && (running || (!turn.ended && connection !== 'live'))"
+          :live="i === turns.length - 1 && ((running && !(pending?.text && turn.ended)) || (!turn.ended && connection !== 'live'))"
           :send="idle && !agent.setup ? send : undefined"
           :decide="decide"
         />
@@ -131,12 +135,13 @@ onUnmounted(() => removeEventListener('keydown', onKey))
 
   <div v-if="connection !== 'gone'" class="column bottom">
     <button v-if="!atEnd && turns.length" class="button latest" @click="toEnd"><AppIcon name="down" />Latest</button>
+    <p v-if="pending" class="pending clip" role="status">Getting the agent’s tools ready, which can take a minute the first time: {{ pending.text }}</p>
     <ProblemNote :text="error" @retry="retry" />
     <section v-if="agent.setup" class="setup" aria-label="Connect a model">
       <h2>Connect a model to ask your own questions</h2>
       <MarkdownText :text="agent.setup" />
     </section>
-    <MessageBox v-else ref="box" v-model="text" v-model:model="model" :agent="agent" :running="running" :sending="busy" :placeholder="turns.length ? 'Ask a follow-up' : 'Ask a question'" @send="send({ text })" @stop="command('stop')" />
+    <MessageBox v-else ref="box" v-model="text" v-model:model="model" :agent="agent" :running="running || !!pending" :sending="busy" :placeholder="turns.length ? 'Ask a follow-up' : 'Ask a question'" @send="send({ text })" @stop="stop" />
   </div>
   <p class="unseen" aria-live="polite">{{ announcement }}</p>
 </template>
@@ -150,6 +155,9 @@ onUnmounted(() => removeEventListener('keydown', onKey))
 .gone { padding-block: 3rem; text-align: center; }
 .bottom { position: relative; display: grid; grid-template-columns: minmax(0, 1fr); gap: 0.5rem; padding-bottom: clamp(0.625rem, 2vh, 1.25rem); }
 .latest { position: absolute; top: -2.5rem; left: 50%; translate: -50%; box-shadow: var(--shadow); }
+.pending { position: absolute; inset: auto var(--gutter) 100%; padding: 0.375rem 0.125rem; background: var(--page); color: var(--muted); font-size: 0.8125rem; }
+@media (prefers-reduced-motion: no-preference) { .pending { animation: wait 0.8s; } } /* a quick start shows nothing */
+@keyframes wait { from, to { visibility: hidden; } }
 .setup { max-height: 38vh; overflow-y: auto; padding: 0.75rem 0.875rem; border: 1px dashed var(--edge); border-radius: 8px; background: var(--sunken); }
 .setup h2 { margin-bottom: 0.25rem; font-size: 0.875rem; font-weight: 600; }
 .setup .prose { font-size: 0.8125rem; }
