@@ -14,7 +14,8 @@ test.beforeAll(async () => {
   expect(NETBOX_URL, 'run: eval "$(scripts/netbox up)"').toBeTruthy()
   const proxy = createServer((from, to) => {
     if (down) return to.writeHead(500).end()
-    from.pipe(request(NETBOX_URL + from.url, { headers: from.headers }, (answer) => answer.pipe(to.writeHead(answer.statusCode, answer.headers))))
+    const relay = (answer) => answer.pipe(to.writeHead(answer.statusCode, answer.headers))
+    from.pipe(request(NETBOX_URL + from.url, { headers: from.headers }, relay).on('error', () => to.destroy()))
   })
   await new Promise((listening) => proxy.listen(0, '127.0.0.1', listening).unref())
   address = `http://127.0.0.1:${proxy.address().port}`

@@ -1,7 +1,7 @@
 import { expect } from '@playwright/test'
 import { button, rows, test } from './fixtures'
 
-test.use({ viewport: { width: 1280, height: 780 }, deviceScaleFactor: 1.5 })
+test.use({ viewport: { width: 1360, height: 940 }, deviceScaleFactor: 1.5 })
 
 test('docs/images', async ({ page, ferrule }) => {
   const shoot = async (name) => {

@@ -5,7 +5,7 @@ import { cellText, numericColumns } from '../lib/table'
 import type { Table } from '../lib/types'
 
 const props = defineProps<{ table: Table; view: number[]; measures: number[] }>()
-const mostBars = 100
+const mostBars = 50
 const measure = ref(props.measures[0])
 
 const bars = computed(() => {
@@ -21,6 +21,7 @@ const bars = computed(() => {
     style: { marginLeft: `${(100 * (Math.min(0, values[i]) - low)) / span}%`, width: `${(100 * Math.abs(values[i])) / span}%` },
   }))
 })
+const room = computed(() => Math.max(0, ...bars.value.map((bar) => bar.value.length)) + 2)
 </script>
 
 <template>
@@ -35,17 +36,17 @@ const bars = computed(() => {
     <dl>
       <template v-for="(bar, i) in bars" :key="i">
         <dt class="clip" :title="bar.label">{{ bar.label }}</dt>
-        <dd><span class="track"><span class="bar" :style="bar.style" /></span><span class="value">{{ bar.value }}</span></dd>
+        <dd :style="{ paddingRight: `${room}ch` }"><span class="bar" :style="bar.style" /><span class="value">{{ bar.value }}</span></dd>
       </template>
     </dl>
   </div>
 </template>
 
 <style scoped>
-.chart { max-height: var(--body); overflow: auto; padding: 0.625rem 0.75rem 0.75rem; font-size: 0.8125rem; }
-dl { display: grid; grid-template-columns: fit-content(40%) 1fr auto; align-items: center; gap: 0.25rem 0.75rem; margin: 0.5rem 0 0; }
-dd { display: grid; grid-column: span 2; grid-template-columns: subgrid; align-items: center; margin: 0; }
-.bar { display: block; height: 0.875rem; border-radius: 0 2px 2px 0; background: var(--accent); }
-.track { border-left: 1px solid var(--edge); }
-.value { text-align: right; font-variant-numeric: tabular-nums; }
+.chart { overflow: auto; padding: 0.5rem 0.75rem 0.75rem; font-size: 0.78rem; }
+dl { display: grid; grid-template-columns: fit-content(40%) minmax(0, 1fr); gap: 0 0.625rem; margin: 0.375rem 0 0; line-height: 1.25rem; }
+dt { text-align: right; }
+dd { display: flex; align-items: center; margin: 0; border-left: 1px solid var(--edge); }
+.bar { flex: none; height: 0.75rem; border-radius: 0 2px 2px 0; background: var(--accent); }
+.value { margin-left: 0.375rem; color: var(--muted); font-variant-numeric: tabular-nums; }
 </style>
