@@ -27,7 +27,7 @@ func invoke(t *testing.T, a *app, stdin string, args ...string) string {
 }
 
 func TestChatWithAServer(t *testing.T) {
-	const token = "a-dummy-token-that-is-long-enough"
+	token := strings.Repeat("dummy", 5)
 	a := appWith(t, "FERRULE_TOKEN=")
 	store, err := a.openStore(t.Context())
 	if err != nil {

@@ -46,7 +46,7 @@ rm  *
 
 // However a reply is split into deltas, it looks as if it had come whole.
 func TestStreamingChangesNothing(t *testing.T) {
-	screen, random := render.Screen{Width: 34}, rand.New(rand.NewPCG(1, 2))
+	screen, random := render.Screen{Width: 34}, rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded, to be repeatable
 	for range 100 {
 		var (
 			s      stream

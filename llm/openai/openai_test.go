@@ -184,7 +184,7 @@ func TestList(t *testing.T) {
 
 // However a server splits and interleaves arguments, each call gets its own.
 func TestFragmentsReassemble(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded, to be repeatable
 	for range 200 {
 		want := []string{`{"site":"東京"}`, `{"q":"a\"b\n"}`, `{}`}
 		var deltas []string
