@@ -25,7 +25,7 @@ type process struct {
 	cmd    *exec.Cmd
 	stdin  io.WriteCloser
 	stdout *os.File
-	stderr tail // complete once exited is closed
+	stderr proc.Tail // complete once exited is closed
 	exited chan struct{}
 
 	lines            *bufio.Reader
@@ -113,16 +113,6 @@ func (p *process) lastWords() string {
 		return ""
 	}
 	return strings.TrimSuffix(p.cmd.ProcessState.String()+": "+strings.TrimSpace(string(p.stderr)), ": ")
-}
-
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(data []byte) (int, error) {
-	const keep = 2000
-	*t = append(*t, data...)
-	*t = (*t)[max(len(*t)-keep, 0):]
-	return len(data), nil
 }
 
 // hide removes the values that a server was given, which may be secrets, from what it said.
