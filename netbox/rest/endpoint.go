@@ -165,6 +165,8 @@ func isRare(filter string) bool {
 	return strings.HasSuffix(filter, "_count") || strings.HasSuffix(filter, "_by_request") || slices.Contains([]string{
 		"contact_group", "owner_group", "tenant_group", "cluster_group", "latitude", "longitude", "vc_priority", "config_template_id",
 		"console_ports", "console_server_ports", "device_bays", "module_bays", "pass_through_ports", "power_outlets", "power_ports",
+		"virtual_chassis_member_or_master", "vlan_translation_policy", "virtual_circuit_termination_id", "vdc_identifier",
+		"rf_channel_frequency", "rf_channel_width", "cable_connector", "cable_end",
 	}, filter)
 }
 
