@@ -176,6 +176,7 @@ func TestSecretsStayInNetBox(t *testing.T) {
 	for _, target := range []string{
 		"users/tokens/", "dcim/../users/tokens/", "users/%74okens/", "wireless/wireless-lans/?auth_psk__isw=s",
 		"wireless/wireless-lans/?ordering=id,-auth_psk", "dcim/devices/?cf_admin_password=x", "extras/webhooks/?q=x", "dcim/devices/?export=all",
+		"extras/config-contexts/?q=x",
 	} {
 		path, raw, _ := strings.Cut(target, "?")
 		query, _ := url.ParseQuery(raw)

@@ -70,7 +70,7 @@ func secretParameter(path string, query url.Values) string {
 		switch {
 		case IsSecret(path, name),
 			name == "export", // a template prints what it likes
-			name == "q" && path == "extras/webhooks/":
+			name == "q" && (path == "extras/webhooks/" || path == "extras/config-contexts/"): // it searches their secrets
 			return name
 		case name == "ordering":
 			for field := range strings.SplitSeq(strings.Join(values, ","), ",") {
