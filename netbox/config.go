@@ -60,7 +60,8 @@ func configErrorf(format string, args ...any) error {
 func ConfigFromEnv(getenv func(string) string) (Config, error) {
 	cfg := Config{URL: getenv("NETBOX_URL"), Token: getenv("NETBOX_TOKEN"), CAFile: getenv("NETBOX_CA_FILE")}
 	if v := getenv("VERIFY_SSL"); v != "" {
-		verify, err := strconv.ParseBool(v)
+		// The further spellings are those that NetBox Labs' MCP server takes.
+		verify, err := strconv.ParseBool(strings.NewReplacer("yes", "1", "on", "1", "no", "0", "off", "0").Replace(strings.ToLower(v)))
 		if err != nil {
 			return cfg, configErrorf("VERIFY_SSL is %q: use true or false", v)
 		}
