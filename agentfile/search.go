@@ -18,7 +18,7 @@ type SearchTool struct {
 	ChunkSize          int    `yaml:"chunk_size" is:"positive"`
 	MaxChunkTokens     int    `yaml:"max_chunk_tokens" range:"100..2000"`
 	ChunkOverlap       *int   `yaml:"chunk_overlap" range:"0.."`
-	ChunkingStrategy   string `yaml:"chunking_strategy" enum:"structure,token" default:"structure" is:"inert"`
+	ChunkingStrategy   string `yaml:"chunking_strategy" enum:"structure,token" default:"structure"`
 	DocumentDomain     string `yaml:"document_domain" enum:"none,us_legislative,au_legislative,academic,technical,legal_contract"`
 	MaxSubsectionDepth int    `yaml:"max_subsection_depth" range:"1.."`
 
@@ -28,13 +28,13 @@ type SearchTool struct {
 	MetaFields     []string `yaml:"meta_fields"`
 	FieldSeparator string   `yaml:"field_separator"`
 	Delimiter      string   `yaml:"delimiter"`
-	RecordPath     string   `yaml:"record_path" is:"inert"`
+	RecordPath     string   `yaml:"record_path"`
 	RecordPrefix   string   `yaml:"record_prefix" is:"inert"`
 	MetaPrefix     string   `yaml:"meta_prefix" is:"inert"`
 
 	SemanticWeight *float64 `yaml:"semantic_weight" range:"0..1"`
 	KeywordWeight  *float64 `yaml:"keyword_weight" range:"0..1"`
-	ExactWeight    *float64 `yaml:"exact_weight" range:"0..1"`
+	ExactWeight    float64  `yaml:"exact_weight" range:"0..1" default:"0.2" is:"inert"`
 	RRFK           int      `yaml:"rrf_k" range:"1.."`
 
 	// ContextualEmbeddings has a model write a short context for each chunk.
