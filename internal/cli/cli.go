@@ -28,6 +28,8 @@ type app struct {
 	netbox  netboxFlags
 	dotenv  dotenvState
 	started bool // the command line was understood
+
+	forceIngest bool // agents rebuild their knowledge indexes as they start
 }
 
 // Main runs the command in os.Args and returns its exit code.
@@ -71,6 +73,7 @@ func (a *app) rootCommand() *cobra.Command {
 	} {
 		root.AddCommand(command())
 	}
+	a.addIngestFlag(root)
 	a.addCompletions(root)
 	return root
 }

@@ -44,6 +44,15 @@ Only what changed is read and embedded, and an interrupted run resumes.`,
 	return cmd
 }
 
+// addIngestFlag gives the commands that run an agent HoloDeck's name for index --force.
+func (a *app) addIngestFlag(root *cobra.Command) {
+	for _, cmd := range root.Commands() {
+		if slices.Contains([]string{"run", "chat", "serve", "test"}, cmd.Name()) && cmd.Flag("force-ingest") == nil {
+			cmd.PersistentFlags().BoolVarP(&a.forceIngest, "force-ingest", "f", false, "rebuild the knowledge indexes first")
+		}
+	}
+}
+
 func (a *app) index(ctx context.Context, ix *toolIndex, force bool) error {
 	start := time.Now()
 	report, err := a.updateIndex(ctx, ix, knowledge.UpdateOptions{Force: force})
@@ -166,7 +175,7 @@ func (a *app) withIndex(ctx context.Context, file *agentfile.File, tool *agentfi
 // refreshIndex readies an index for searching. If another process is updating
 // it, the old one serves meanwhile.
 func (a *app) refreshIndex(ctx context.Context, ix *toolIndex) error {
-	_, err := a.updateIndex(ctx, ix, knowledge.UpdateOptions{NoWait: true})
+	_, err := a.updateIndex(ctx, ix, knowledge.UpdateOptions{Force: a.forceIngest, NoWait: !a.forceIngest})
 	if errors.Is(err, knowledge.ErrBusy) {
 		a.notef("%s: another process is updating the index; until it ends, searches see the last one", ix.name)
 		return nil
