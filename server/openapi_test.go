@@ -32,7 +32,7 @@ var spec = sync.OnceValue(func() gjson.Result {
 	return gjson.Parse(strings.ReplaceAll(string(data), "#/components/schemas/", "#/$defs/"))
 })
 
-func operations() map[string]gjson.Result {
+var operations = sync.OnceValue(func() map[string]gjson.Result {
 	found := map[string]gjson.Result{}
 	for path, item := range spec().Get("paths").Map() {
 		for method, operation := range item.Map() {
@@ -42,7 +42,7 @@ func operations() map[string]gjson.Result {
 		}
 	}
 	return found
-}
+})
 
 var schemas sync.Map
 

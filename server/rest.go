@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	_ "embed" // for the API's description
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/ferrule/ferrule"
@@ -250,9 +252,17 @@ func number(name, text string) (int, error) {
 
 // readJSON reads a request's body. No body is the zero value.
 func readJSON[T any](w http.ResponseWriter, r *http.Request, limit int) (in T, err error) {
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, int64(limit)))
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(&in)
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(time.Minute)) // a wrapped writer may not offer one
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
+	if err == nil {
+		_ = control.SetReadDeadline(time.Time{})
+		decoder := json.NewDecoder(bytes.NewReader(body))
+		decoder.DisallowUnknownFields()
+		if err = decoder.Decode(&in); err == nil && decoder.More() {
+			err = errors.New("there is more after its end")
+		}
+	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return in, errTooLarge(limit)
 	} else if err != nil && !errors.Is(err, io.EOF) {

@@ -167,6 +167,12 @@ func (s *Server) begin(ctx context.Context, p ferrule.Principal, c *conversation
 	}
 	c.session.SetModel(model)
 	if m.Replace != 0 {
+		// An outage must not withdraw the old prompt and then refuse the new one.
+		for _, set := range c.agent.agent.Toolsets {
+			if _, err := set.Tools(ctx, p); err != nil {
+				return nil, fmt.Errorf("%w: %w", ferrule.ErrStartup, err)
+			}
+		}
 		if err := c.session.Rewind(ctx, m.Replace); err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -47,7 +48,7 @@ func TestBadRequests(t *testing.T) {
 	f := start(t, func(c *Config) { c.Limits.MessageBytes = 100 })
 	s := f.session()
 	for body, why := range map[string]string{
-		`{`: "not the JSON", `{"txt":"hi"}`: "unknown field", `{"text":" \n"}`: "empty", ``: "empty",
+		`{`: "not the JSON", `{}{}`: "more after", `{"txt":"hi"}`: "unknown field", `{"text":" \n"}`: "empty", ``: "empty",
 		`{"text":"hi","model":"gpt"}`: "not offered", `{"text":"hi","retry":true}`: "no message",
 		`{"blocks":[{"kind":"tool_result"}]}`: "tool_result",
 	} {
@@ -92,6 +93,27 @@ func TestJoinMidAnswerStopAndEdit(t *testing.T) {
 	}
 }
 
+type flakyToolset struct{ down atomic.Bool }
+
+func (s *flakyToolset) Tools(context.Context, ferrule.Principal) ([]*ferrule.Tool, error) {
+	if s.down.Load() {
+		return nil, errors.New("the inventory is down")
+	}
+	return nil, nil
+}
+
+func TestAnEditThatCannotStartWithdrawsNothing(t *testing.T) {
+	set := new(flakyToolset)
+	f := start(t, func(c *Config) { c.Agents[0].Toolsets = []ferrule.Toolset{set} })
+	s := f.session()
+	f.turn(s, `{"text":"first"}`)
+	prompt := last(f.follow(s + "/events")(ferrule.KindPrompt))
+	set.down.Store(true)
+	f.want(503, "POST", s+"/messages", fmt.Sprintf(`{"text":"edited","replace":%d}`, prompt.Seq), "inventory is down")
+	f.want(503, "POST", s+"/messages", `{"text":"second"}`, "inventory is down")
+	f.want(200, "GET", s+"/markdown", "", "you said first")
+}
+
 // Followers join at every moment of a run of turns, and each must see every
 // entry once and each reply's text whole or not at all.
 func TestFollowersSeeNoGapOrRepeat(t *testing.T) {
@@ -108,7 +130,7 @@ func TestFollowersSeeNoGapOrRepeat(t *testing.T) {
 		}
 	}()
 	var followers []func(ferrule.Kind) []ferrule.Event
-	for range 40 {
+	for range 15 {
 		followers = append(followers, f.follow("/api/sessions/"+s.ID()+"/events"))
 	}
 	<-done

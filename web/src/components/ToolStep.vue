@@ -43,7 +43,7 @@ summary:hover { background: var(--sunken); }
 .nested > summary { padding-left: 1.375rem; }
 /* A port on the turn's rail, lit like a link light. */
 .port { position: absolute; left: calc(0.375rem - var(--rail) + 1px); width: 9px; height: 9px; border-radius: 2px; background: var(--accent); box-shadow: 0 0 0 3px var(--page); }
-.running .port { background: var(--warn-line); }
+.running .port { background: var(--yellow); }
 :is(.failed, .denied, .interrupted) .port { background: var(--bad); }
 :is(.failed, .denied, .interrupted) .outcome { color: var(--bad); }
 .name { color: var(--ink); font-weight: 500; }

@@ -39,7 +39,7 @@ const lineClass = (line: string): string => ({ '+': 'new', '-': 'old', '@': 'mut
 .update { background: var(--warn-wash); color: var(--warn); }
 .subject { font-weight: 500; }
 table, .note { margin-left: 4rem; border-spacing: 0; }
-tbody th { width: min(10rem, 30%); padding: 0.125rem 0.75rem 0.125rem 0; color: var(--muted); font-weight: 400; text-align: left; vertical-align: top; }
+tbody th { width: clamp(6rem, 20vw, 11rem); padding: 0.125rem 0.75rem 0.125rem 0; color: var(--muted); font-weight: 400; text-align: left; vertical-align: top; }
 del, ins { padding: 0.0625rem 0.25rem; border-radius: 3px; font: 0.75rem var(--mono); text-decoration: none; white-space: pre-wrap; }
 pre { font-size: 0.75rem; white-space: pre-wrap; }
 pre span { display: block; padding-inline: 0.375rem; }

@@ -4,6 +4,7 @@ import AppIcon from '../components/AppIcon.vue'
 import MarkdownText from '../components/MarkdownText.vue'
 import ProblemNote from '../components/ProblemNote.vue'
 import { useTask } from '../lib/api'
+import { count } from '../lib/format'
 import type { Display, DisplayLoader } from '../lib/types'
 import DiffView from './DiffView.vue'
 import GraphView from './GraphView.vue'
@@ -17,6 +18,11 @@ const firstRows = 200 // the rest of a table is read when someone needs it
 const { error, attempt, retry, busy } = useTask()
 const content = shallowRef(props.load ? undefined : props.display)
 const title = computed(() => props.display.title || { table: 'Result', diff: 'Changes', image: 'Image', graph: 'Diagram', markdown: 'Document' }[props.display.kind])
+// A long diff scrolls, so its heading says what is further down.
+const tally = computed(() => {
+  const actions = content.value?.diff?.map((change) => change.action) ?? []
+  return actions.length < 2 ? '' : [...new Set(actions)].map((action) => count(actions.filter((a) => a === action).length, action)).join(', ')
+})
 const card = useTemplateRef('card')
 const expanded = ref(false)
 const canExpand = document.fullscreenEnabled
@@ -42,7 +48,8 @@ const toggle = (): unknown => (expanded.value ? document.exitFullscreen() : card
     </TableView>
     <template v-else>
       <div class="display-bar">
-        <strong class="grow clip">{{ title }}</strong>
+        <strong class="clip">{{ title }}</strong>
+        <span class="tally muted">{{ tally }}</span>
         <button v-if="canExpand" class="button quiet wide-only" title="Full screen" aria-label="Full screen" :aria-pressed="expanded" @click="toggle"><AppIcon name="expand" /></button>
       </div>
       <p v-if="!content && !error" class="padded muted">Loading…</p>
@@ -69,6 +76,7 @@ const toggle = (): unknown => (expanded.value ? document.exitFullscreen() : card
 .tall { --body: none; }
 .tall .content { max-height: none; }
 img { display: block; max-width: calc(100% - 1.5rem); margin: 0.75rem auto; border-radius: 4px; background: #fff; }
+.tally { flex: 1 0 auto; margin-left: 0.25rem; }
 .padded { padding: 0.75rem; }
 .failure { margin: 0.5rem; }
 figcaption { flex: none; padding: 0.3125rem 0.75rem; border-top: 1px solid var(--line); background: var(--sunken); color: var(--muted); font-size: 0.75rem; white-space: pre-wrap; overflow-wrap: anywhere; }

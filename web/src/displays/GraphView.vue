@@ -7,7 +7,7 @@ import type { Graph } from '../lib/types'
 const props = defineProps<{ graph: Graph }>()
 const layout = computed(() => layOut(props.graph))
 const chosen = ref<string>()
-const colours = ['accent', 'violet', 'warn-line', 'blue', 'good', 'bad']
+const colours = ['accent', 'violet', 'yellow', 'blue', 'good', 'bad']
 const colour = (i: number): string => `var(--${i < 0 ? 'edge' : colours[i % colours.length]})`
 const touches = (wire: { from: string; to: string }): boolean => wire.from === chosen.value || wire.to === chosen.value
 

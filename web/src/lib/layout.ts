@@ -49,6 +49,12 @@ export function layOut(graph: Graph): Layout {
   }
   const wires = [...pairs.values()].map(({ a, b, labels }) => {
     const peers = a.rank === b.rank
+    const label = labels.length > 2 ? `${labels.length} links` : labels.filter(Boolean).join(', ')
+    if (peers && Math.abs(a.x - b.x + a.y - b.y) < across + 1 && a !== b) {
+      const [x, y] = [(a.x + b.x + width) / 2, (a.y + b.y + boxHeight) / 2]
+      const path = `M${a.x + width / 2} ${a.y + boxHeight / 2}L${b.x + width / 2} ${b.y + boxHeight / 2}` // the boxes cover its ends
+      return { from: a.id, to: b.id, path, label, x: rightwards ? x + width / 2 + 50 : x, y: rightwards ? y : y - boxHeight / 2 - 9 }
+    }
     const exit = (box: Box): number[] => (rightwards ? [box.x + width, box.y + boxHeight / 2] : [box.x + width / 2, box.y + boxHeight])
     const [x1, y1] = exit(a)
     const [x2, y2] = peers ? exit(b) : rightwards ? [b.x, b.y + boxHeight / 2] : [b.x + width / 2, b.y]
@@ -57,7 +63,7 @@ export function layOut(graph: Graph): Layout {
       from: a.id,
       to: b.id,
       path: rightwards ? `M${x1} ${y1}C${bend} ${y1} ${bend} ${y2} ${x2} ${y2}` : `M${x1} ${y1}C${x1} ${bend} ${x2} ${bend} ${x2} ${y2}`,
-      label: labels.length > 2 ? `${labels.length} links` : labels.filter(Boolean).join(', '),
+      label,
       x: rightwards ? bend : (x1 + x2) / 2,
       y: rightwards ? (y1 + y2) / 2 : bend,
     }

@@ -163,7 +163,7 @@ onUnmounted(() => removeEventListener('keydown', onKey))
 .setup .prose { font-size: 0.8125rem; }
 .setup :deep(p) { max-width: none; }
 .connection { gap: 0.375rem; margin-right: 0.375rem; color: var(--muted); font-size: 0.75rem; }
-.connection i { width: 6px; height: 6px; border-radius: 50%; background: var(--warn-line); }
+.connection i { width: 6px; height: 6px; border-radius: 50%; background: var(--yellow); }
 .connection.live i { background: var(--good); }
 .connection.lost { color: var(--warn); font-weight: 600; }
 </style>
