@@ -12,8 +12,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ferrule/ferrule/internal/document"
@@ -67,13 +69,12 @@ func (l *listing) walk(ctx context.Context, dir, prefix string, parents []fs.Fil
 	if err != nil || ctx.Err() != nil {
 		return err
 	}
-	for _, entry := range entries {
-		name := entry.Name()
-		if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") {
-			continue
-		}
-		full, source := filepath.Join(dir, name), prefix+strings.ToValidUTF8(name, "?")
-		info, err := os.Stat(full)
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return strings.HasPrefix(e.Name(), ".") || strings.HasPrefix(e.Name(), "~$")
+	})
+	for _, entry := range statAll(dir, entries) {
+		name, full, info, err := entry.name, entry.full, entry.info, entry.err
+		source := prefix + strings.ToValidUTF8(name, "?")
 		switch {
 		case err != nil:
 		case info.IsDir():
@@ -90,6 +91,31 @@ func (l *listing) walk(ctx context.Context, dir, prefix string, parents []fs.Fil
 		}
 	}
 	return nil
+}
+
+type statted struct {
+	name, full string
+	info       fs.FileInfo
+	err        error
+}
+
+// statAll shares a large folder among the cores: with an unchanged index, this
+// is most of an agent's start.
+func statAll(dir string, entries []fs.DirEntry) []statted {
+	all := make([]statted, len(entries))
+	workers := min(runtime.GOMAXPROCS(0), 1+len(entries)/64)
+	var wg sync.WaitGroup
+	for w := range workers {
+		wg.Go(func() {
+			for i := w; i < len(all); i += workers {
+				s := &all[i]
+				s.name, s.full = entries[i].Name(), filepath.Join(dir, entries[i].Name())
+				s.info, s.err = os.Stat(s.full)
+			}
+		})
+	}
+	wg.Wait()
+	return all
 }
 
 func localFile(full, source string, info fs.FileInfo) sourceFile {
