@@ -97,35 +97,43 @@ func (all *vectors) scan(query []float32, n int) []store.Match {
 	return top.sorted()
 }
 
-// A probe is a query in whole numbers.
+// A probe is a query in whole numbers, arranged so that one 64-bit multiplication
+// does two products: the upper half of (a + b<<32) * (y + x<<32) is a*x + b*y.
 type probe struct {
-	weights []int32
-	offset  int64 // what the 128 in each byte of a code adds to a product
+	pairs  [][4]uint64 // for each 8 dimensions, the weights of i and i+4
+	rest   []int64
+	offset int64 // what the 128 in each byte of a code adds to a product
 }
 
 func newProbe(query []float32) probe {
-	p := probe{weights: make([]int32, len(query))}
-	for i, x := range query {
-		// As the query has length 1, products fit in 32 bits up to 65,536 dimensions.
-		p.weights[i] = int32(math.Round(float64(x) * (1 << 15)))
-		p.offset += 128 * int64(p.weights[i])
+	var p probe
+	for _, x := range query {
+		// As the query has length 1, sums fit in 32 bits up to 65,536 dimensions.
+		weight := int64(math.Round(float64(x) * (1 << 15)))
+		p.offset += 128 * weight
+		if p.rest = append(p.rest, weight); len(p.rest) == 8 {
+			var pairs [4]uint64
+			for i := range pairs {
+				pairs[i] = uint64(p.rest[i]<<32 + p.rest[i+4]) //nolint:gosec // the arithmetic is modular
+			}
+			p.pairs, p.rest = append(p.pairs, pairs), p.rest[:0]
+		}
 	}
 	return p
 }
 
-func (p probe) dot(code []byte) int64 {
-	var s0, s1, s2, s3 int32
-	w := p.weights
-	for ; len(w) >= 8 && len(code) >= 8; w, code = w[8:], code[8:] {
-		s0 += w[0]*int32(code[0]) + w[4]*int32(code[4])
-		s1 += w[1]*int32(code[1]) + w[5]*int32(code[5])
-		s2 += w[2]*int32(code[2]) + w[6]*int32(code[6])
-		s3 += w[3]*int32(code[3]) + w[7]*int32(code[7])
+func (p *probe) dot(code []byte) int64 {
+	const lanes = 0xff_0000_00ff
+	sum := uint64(1 << 31) // so that a negative lower half borrows nothing
+	for i := range p.pairs {
+		c, w := binary.LittleEndian.Uint64(code[8*i:8*i+8]), &p.pairs[i]
+		sum += (c&lanes)*w[0] + (c>>8&lanes)*w[1] + (c>>16&lanes)*w[2] + (c>>24&lanes)*w[3]
 	}
-	for i, c := range code {
-		s0 += w[i] * int32(c)
+	total := int64(sum) >> 32 //nolint:gosec // the upper half is signed
+	for i, weight := range p.rest {
+		total += weight * int64(code[8*len(p.pairs)+i])
 	}
-	return int64(s0+s1+s2+s3) - p.offset
+	return total - p.offset
 }
 
 // encodeVector returns v as little-endian floats.
