@@ -46,6 +46,9 @@ type Agent struct {
 	Approve Approver
 	Hooks   []Hook
 
+	// Observe, if set, watches every turn. It sees subagents too, whose own is not used.
+	Observe Observer
+
 	// PlanDir is where plan mode saves the plans that it presents. Empty means
 	// ferrule/plans in the user's cache folder.
 	PlanDir string

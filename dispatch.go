@@ -59,10 +59,12 @@ func (t *turn) runCalls(ctx context.Context) error {
 
 // runCall records the outcome of one call, which invalid may already have
 // decided. It fails only if the turn cannot go on.
-func (t *turn) runCall(ctx context.Context, tool *Tool, call *ToolCall, invalid error) error {
+func (t *turn) runCall(ctx context.Context, tool *Tool, call *ToolCall, invalid error) (err error) {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	ctx, observed := t.session.observe(ctx, Step{Kind: StepTool, Agent: t.agent, Call: call})
+	defer func() { observed.finish(nil, err) }()
 	if invalid != nil {
 		return t.endCall(ctx, call, Output{}, invalid, "")
 	}

@@ -51,7 +51,7 @@ func (t *turn) stream(ctx context.Context, model llm.Model) (Event, error) {
 
 	var partial strings.Builder
 	began := time.Now()
-	resp, err := retry.Generate(ctx, model, req, func(d llm.Delta) {
+	resp, err := t.callModel(ctx, retry, model, req, func(d llm.Delta) {
 		switch {
 		case d.Kind == llm.DeltaRetry:
 			partial.Reset()
@@ -96,7 +96,7 @@ func (t *turn) aside(ctx context.Context, m llm.Model, req *llm.Request) (*llm.R
 		if err := t.checkBudget(); err != nil {
 			return nil, err
 		}
-		resp, err := t.agent.Retry.Generate(ctx, m, req, func(d llm.Delta) {
+		resp, err := t.callModel(ctx, t.agent.Retry, m, req, func(d llm.Delta) {
 			if d.Kind == llm.DeltaRetry || d.Kind == llm.DeltaStalled {
 				t.emit(Event{Kind: KindNotice, Text: d.Text})
 			}

@@ -66,6 +66,7 @@ func (s *Session) start(ctx context.Context, work func(context.Context, *turn) e
 // session is free again by the time that the consumer hears of the end.
 func (s *Session) runTurn(ctx context.Context, work func(context.Context, *turn) error, deliver func(Event)) (Event, error) {
 	began := time.Now()
+	ctx, observed := s.observe(ctx, Step{Kind: StepTurn, Agent: s.agent})
 	done := Event{Kind: KindDone, Result: &Result{SessionID: s.id}}
 	err := s.exclusively(ctx, deliver, func(ctx context.Context, t *turn) error {
 		seq := s.seq
@@ -91,11 +92,13 @@ func (s *Session) runTurn(ctx context.Context, work func(context.Context, *turn)
 			return cmp.Or(err, fmt.Errorf("%w: %w", ErrSession, storeErr))
 		}
 		done = last[0]
+		t.observeStored(ctx, done)
 		return err
 	})
 	if err != nil {
 		done.Result.fail(err)
 	}
+	observed.finish(done.Result, err)
 	return done, err
 }
 
@@ -196,6 +199,7 @@ func (t *turn) record(ctx context.Context, events ...Event) error {
 		if e.Kind == KindToolEnd {
 			t.run.calls = append(t.run.calls, *e.Call)
 		}
+		t.observeStored(ctx, e)
 		t.run.deliver(e)
 	}
 	return nil

@@ -81,7 +81,9 @@ func (t *turn) work(ctx context.Context, prompt string) (string, error) {
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
+	ctx, observed := t.session.observe(ctx, Step{Kind: StepSubagent, Agent: t.agent})
 	err := t.withinTime(ctx, func(ctx context.Context) error { return t.converse(ctx, []llm.Block{llm.Text(prompt)}) })
+	observed.finish(t.result, err)
 	if err != nil {
 		return t.result.Text, fmt.Errorf("the subagent did not finish: %w", err)
 	}

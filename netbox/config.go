@@ -40,6 +40,8 @@ type Config struct {
 	ShowSecrets bool
 	// Transport replaces the HTTP transport, and with it the TLS settings.
 	Transport http.RoundTripper
+	// WrapTransport, if set, goes around the transport, as tracing does.
+	WrapTransport func(http.RoundTripper) http.RoundTripper
 	// Logger receives retries as warnings and requests at debug level.
 	Logger *slog.Logger
 }
@@ -89,6 +91,9 @@ func NewClient(cfg Config) (*Client, error) {
 		if transport, err = newTransport(cfg, inFlight); err != nil {
 			return nil, err
 		}
+	}
+	if cfg.WrapTransport != nil {
+		transport = cfg.WrapTransport(transport)
 	}
 	c := &Client{server: &server{
 		base: base,
