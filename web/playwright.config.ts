@@ -8,7 +8,7 @@ export default defineConfig({
   testDir: 'tests',
   globalSetup: './tests/build.ts',
   projects: [{ name: 'tests' }, { name: 'screenshots', testMatch: 'screenshots.ts' }],
-  workers: 1,
+  workers: 2,
   timeout: 60_000,
   expect: { timeout: 20_000 },
   reporter: 'list',
