@@ -170,7 +170,7 @@ func (f *fixture) turn(session, message string, texts ...string) string {
 
 // follow returns a function that reads a session's events up to one of a kind.
 func (f *fixture) follow(path string) func(until ferrule.Kind) []ferrule.Event {
-	resp := f.request("GET", path, "") //nolint:bodyclose // below
+	resp := f.request("GET", path, "")
 	next, stop := iter.Pull2(sse.Data(resp.Body))
 	f.Cleanup(func() {
 		resp.Body.Close()

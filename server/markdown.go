@@ -37,7 +37,7 @@ func (s *Server) getMarkdown(w http.ResponseWriter, r *http.Request, p ferrule.P
 	}
 	w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
 	w.Header().Set("Content-Disposition", "attachment")
-	_, _ = io.WriteString(w, strings.Join(parts, "\n\n")+"\n")
+	_, _ = io.WriteString(w, strings.Join(parts, "\n\n")+"\n") //nolint:gosec // it is a download, never a page
 	return nil
 }
 
