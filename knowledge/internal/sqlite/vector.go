@@ -129,7 +129,7 @@ func (p *probe) dot(code []byte) int64 {
 		c, w := binary.LittleEndian.Uint64(code[8*i:8*i+8]), &p.pairs[i]
 		sum += (c&lanes)*w[0] + (c>>8&lanes)*w[1] + (c>>16&lanes)*w[2] + (c>>24&lanes)*w[3]
 	}
-	total := int64(sum) >> 32 //nolint:gosec // the upper half is signed
+	total := int64(sum) >> 32
 	for i, weight := range p.rest {
 		total += weight * int64(code[8*len(p.pairs)+i])
 	}
