@@ -125,3 +125,16 @@ test('on a phone', async ({ page, ferrule }) => {
   await expect(page.getByRole('navigation')).toBeHidden()
   await expect(button(page, 'Run')).toBeInViewport()
 })
+
+test('answer a question from the agent', async ({ page, ferrule }, { outputDir }) => {
+  writeFileSync(join(outputDir, 'agent.yaml'), 'name: asker\nmodel: {provider: anthropic, name: sonnet}\ninstructions: {inline: Ask.}\nclaude: {tools: [AskUserQuestion]}\n')
+  await page.goto((await ferrule(['serve'])).url)
+  const options = [{ label: 'Albany', description: 'Head office' }, { label: 'Leeds', description: 'Branch' }]
+  await send(page, `call AskUserQuestion ${JSON.stringify({ questions: [{ question: 'Which site?', header: 'Site', options, multiSelect: false }] })}`)
+  await expect(button(page, 'Answer')).toBeDisabled()
+  await page.getByRole('radio', { name: 'Leeds' }).check()
+  await button(page, 'Answer').click()
+  await expect(page.getByRole('group', { name: 'Answered' })).toContainText('Which site?Leeds')
+  await page.locator('summary').click()
+  await expect(page.locator('.output')).toContainText('Leeds')
+})

@@ -23,15 +23,22 @@ export function numericColumns(table: Table): boolean[] {
 export function sorted(rows: Cell[][], sort?: Sort): number[] {
   const indexes = rows.map((_, r) => r)
   if (!sort) return indexes
-  const { compare } = new Intl.Collator('en', { numeric: true })
+  const cells = rows.map((row) => row[sort.column])
+  const keys = cells.every((cell) => cell === null || isNumber(cell)) ? cells : cells.map((cell) => (cell === null ? null : naturalKey(cellText(cell))))
   const sign = sort.descending ? -1 : 1
   return indexes.sort((i, j) => {
-    const a = rows[i][sort.column]
-    const b = rows[j][sort.column]
+    const a = keys[i]
+    const b = keys[j]
     if (a === b) return 0
     if (a === null || b === null) return a === null ? 1 : -1
-    return sign * (isNumber(a) && isNumber(b) ? Number(a > b) - Number(a < b) : compare(cellText(a), cellText(b)))
+    return a < b ? -sign : sign
   })
+}
+
+/** Puts each number's length before it, and drops case and accents. A collator is many times slower. */
+function naturalKey(text: string): string {
+  const plain = /^[ -~]*$/.test(text) ? text : text.normalize('NFD').replace(/\p{M}/gu, '')
+  return plain.toLowerCase().replace(/0*(\d+)/g, (_, digits: string) => `0${String.fromCharCode(digits.length)}${digits}`)
 }
 
 /** Text that a spreadsheet would take for a formula gets a leading apostrophe. */
