@@ -20,46 +20,19 @@ import (
 	"github.com/ncruces/go-sqlite3/driver"
 
 	"github.com/ferrule/ferrule"
+	"github.com/ferrule/ferrule/store/internal/sqlstore"
 )
-
-// migrations[n] takes the file from version n to n+1. Never edit a released one.
-var migrations = []string{`
-CREATE TABLE sessions (
-	key     INTEGER PRIMARY KEY,
-	id      TEXT NOT NULL UNIQUE,
-	owner   TEXT NOT NULL,
-	agent   TEXT NOT NULL,
-	title   TEXT,
-	created INTEGER NOT NULL,
-	updated INTEGER NOT NULL,
-	cost    REAL NOT NULL DEFAULT 0,
-	seq     INTEGER NOT NULL DEFAULT 0
-) STRICT;
-CREATE INDEX sessions_by_owner ON sessions (owner);
-CREATE TABLE entries (
-	session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
-	seq     INTEGER NOT NULL,
-	said    TEXT,
-	event   TEXT NOT NULL,
-	UNIQUE (session, seq)
-) STRICT;
-CREATE TABLE attachments (
-	session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
-	name    TEXT NOT NULL,
-	data    BLOB NOT NULL,
-	UNIQUE (session, name)
-) STRICT;`,
-	serverTables,
-}
 
 // A Store is a [ferrule.Store] and a [ferrule.Directory].
 type Store struct {
+	*tables
 	path string
 	// SQLite has one writer at a time. Queueing for one connection is fairer and
 	// quicker than polling its lock, and leaves readers free.
 	writer, readers *sql.DB
-	advance, insert *sql.Stmt
 }
+
+type tables = sqlstore.Tables
 
 // Open opens the file, and creates it and its folder if need be, readable only
 // by the user. A file from a newer Ferrule is refused and left untouched.
@@ -104,7 +77,7 @@ func open(ctx context.Context, path string) (_ *Store, err error) {
 	s.readers.SetMaxIdleConns(4)
 
 	if err = s.migrate(ctx); err == nil {
-		err = s.prepare(ctx)
+		s.tables, err = sqlstore.New(ctx, s.writer, s.readers, strings.NewReplacer())
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -114,12 +87,12 @@ func open(ctx context.Context, path string) (_ *Store, err error) {
 
 func (s *Store) migrate(ctx context.Context) error {
 	version := func() (n int, err error) {
-		if err = s.writer.QueryRowContext(ctx, "PRAGMA user_version").Scan(&n); err == nil && n > len(migrations) {
-			err = fmt.Errorf("a newer Ferrule wrote it (format %d): upgrade to open it", n)
+		if err = s.writer.QueryRowContext(ctx, "PRAGMA user_version").Scan(&n); err == nil {
+			err = sqlstore.CheckVersion(n)
 		}
 		return n, err
 	}
-	if n, err := version(); err != nil || n == len(migrations) {
+	if n, err := version(); err != nil || n == len(sqlstore.Migrations) {
 		return err
 	}
 	// Changing the journal mode does not wait for other processes, so take turns.
@@ -129,8 +102,8 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	defer lock.Close()
 	n, err := version()
-	for ; err == nil && n < len(migrations); n++ {
-		_, err = s.writer.ExecContext(ctx, fmt.Sprintf("PRAGMA journal_mode = wal; BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT", migrations[n], n+1))
+	for ; err == nil && n < len(sqlstore.Migrations); n++ {
+		_, err = s.writer.ExecContext(ctx, fmt.Sprintf("PRAGMA journal_mode = wal; BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT", sqlstore.Migrations[n], n+1))
 	}
 	return err
 }

@@ -25,11 +25,13 @@ type Store interface {
 }
 
 // Run runs the suite. open returns two stores on one new, empty database, as
-// two processes would have.
+// two processes would have. What a server and the command line need beyond
+// [Store] is tested if they have it.
 func Run(t *testing.T, open func(*testing.T) (Store, Store)) {
 	for name, test := range map[string]func(*testing.T, Store, Store){
 		"entries": testEntries, "conflicts": testConflicts, "locks": testLocks,
-		"attachments": testAttachments, "directory": testDirectory,
+		"attachments": testAttachments, "directory": testDirectory, "odd text": testOddText,
+		"sign-ins and spend": ifOffered(testAccounts), "export and prune": ifOffered(testArchive),
 	} {
 		t.Run(name, func(t *testing.T) {
 			a, b := open(t)
@@ -179,5 +181,17 @@ func testDirectory(t *testing.T, a, b Store) {
 		if !slices.Equal(got, want) {
 			t.Errorf("%+v: got %q, want %q", q, got, want)
 		}
+	}
+}
+
+func testOddText(t *testing.T, a, b Store) {
+	const odd = "a\x00\xff"
+	must(t, a.Append(t.Context(), "s", 0, entries("me", odd)...))
+	must(t, a.Attach(t.Context(), "s", "empty", nil))
+	_, err := b.Attachment(t.Context(), odd, odd)
+	expect(t, err, ferrule.ErrNotFound)
+	found, err := b.List(t.Context(), ferrule.Query{Owner: "me", Search: odd})
+	if must(t, err); len(found) != 1 || len(read(t, b, odd, 0)) != 0 {
+		t.Errorf("found %v", found)
 	}
 }

@@ -1,6 +1,4 @@
-// Package listing holds what every SQL store does with entries besides storing
-// them: deriving a session's title, cost and searchable text, and paging.
-package listing
+package sqlstore
 
 import (
 	"cmp"
@@ -13,8 +11,8 @@ import (
 	"github.com/ferrule/ferrule/llm"
 )
 
-// Title returns a title from the first prompt among the entries, or "".
-func Title(entries []ferrule.Event) string {
+// titleOf returns a title from the first prompt among the entries, or "".
+func titleOf(entries []ferrule.Event) string {
 	const maxRunes = 80
 	for _, e := range entries {
 		if e.Kind != ferrule.KindPrompt || e.Parent != "" {
@@ -29,8 +27,8 @@ func Title(entries []ferrule.Event) string {
 	return ""
 }
 
-// Cost returns what the entries add to a session's cost.
-func Cost(entries []ferrule.Event) float64 {
+// costOf returns what the entries add to a session's cost.
+func costOf(entries []ferrule.Event) float64 {
 	cost := 0.0
 	for _, e := range entries {
 		if e.Spend != nil {
@@ -40,8 +38,8 @@ func Cost(entries []ferrule.Event) float64 {
 	return cost
 }
 
-// Said returns the text of a prompt or a final answer, in lower case, for search.
-func Said(e ferrule.Event) string {
+// saidIn returns the text of a prompt or a final answer, in lower case, for search.
+func saidIn(e ferrule.Event) string {
 	switch {
 	case e.Kind == ferrule.KindPrompt && e.Parent == "":
 		return strings.ToLower(llm.TextOf(e.Blocks))
@@ -51,10 +49,10 @@ func Said(e ferrule.Event) string {
 	return ""
 }
 
-// Entries decodes a log that read returns a page at a time, so that a slow
+// decodePages decodes a log that read returns a page at a time, so that a slow
 // consumer holds no connection. Pages start small because many readers want
 // only the first entry.
-func Entries(after int64, read func(after int64, limit int) ([][]byte, error)) iter.Seq2[ferrule.Event, error] {
+func decodePages(after int64, read func(after int64, limit int) ([][]byte, error)) iter.Seq2[ferrule.Event, error] {
 	return func(yield func(ferrule.Event, error) bool) {
 		for after, limit := after, 4; ; limit = min(limit*8, 1024) {
 			page, err := read(after, limit)
