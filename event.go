@@ -75,6 +75,8 @@ type Origin struct {
 	Version int    `json:"version"`
 	Agent   string `json:"agent"`
 	Owner   string `json:"owner"`
+
+	Created time.Time `json:"-"` // the entry's time, which [ReadOrigin] fills in
 }
 
 // An Epoch fixes the system prompt and tools. Within one, each request extends

@@ -81,7 +81,9 @@ func ReadOrigin(ctx context.Context, log Log, p Principal, session string) (*Ori
 		case first.Origin.Version > LogVersion:
 			return nil, fmt.Errorf("session %s was written by a newer Ferrule (format %d): upgrade to open it", session, first.Origin.Version)
 		default:
-			return first.Origin, nil
+			origin := *first.Origin
+			origin.Created = first.Time
+			return &origin, nil
 		}
 		break
 	}

@@ -40,7 +40,7 @@ func (s *Server) runAction(ctx context.Context, p ferrule.Principal, a *served, 
 	if err != nil {
 		return nil, err
 	}
-	slot, err := s.slots.take(p.ID, s.limits)
+	slot, err := s.slots.take(p.ID, a, s.limits)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,9 @@ type Agent struct {
 	// ActionTools are for actions alone. The model is not given them.
 	ActionTools []*ferrule.Tool
 
+	// Turns limits its turns and actions in flight. Zero leaves only the server's limits.
+	Turns int
+
 	Note  string // a few words on what it is connected to
 	Setup string // Markdown that says how to connect a model, shown while none works
 }
@@ -28,6 +31,7 @@ type served struct {
 	agent  ferrule.Agent
 	info   api.Agent
 	models map[string]choice
+	turns  int
 	tools  []*ferrule.Tool // that actions can use, beside those of toolsets
 }
 
@@ -46,7 +50,8 @@ func (s *Server) prepare(a *Agent) (*served, error) {
 	v := &served{agent: *a.Agent, models: map[string]choice{}, info: api.Agent{
 		Name: a.Name, Description: a.Description, Note: a.Note, Model: a.Model.Info().ID, Actions: a.Actions,
 	}}
-	v.agent.Store, v.tools = s.store, slices.Concat(a.ActionTools, a.Tools)
+	v.agent.Store, v.tools = underClaim{s.store}, slices.Concat(a.ActionTools, a.Tools)
+	v.turns = min(cmp.Or(a.Turns, s.limits.Turns), s.limits.Turns)
 
 	// A daily limit needs prices just as the agent's own does.
 	trial := v.agent

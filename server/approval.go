@@ -43,19 +43,30 @@ func (s *Server) Decide(ctx context.Context, p ferrule.Principal, session, appro
 		return err
 	}
 	defer s.conversations.release(c)
+	if s.replicas != nil && c.holder() == nil {
+		return s.replicas.ask(ctx, c, note{Kind: noteDecide, Approval: approval, Decision: d}, errNotWaiting(approval))
+	}
+	return s.decide(ctx, c, approval, d)
+}
 
+func errNotWaiting(approval string) error {
+	return refuse(api.NotFound, "approval %s is not waiting for an answer", approval)
+}
+
+// decide gives the owner's answer to the turn that runs here.
+func (s *Server) decide(ctx context.Context, c *conversation, approval string, d ferrule.Decision) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.claim == nil || c.claim.unattended || c.claim.asked == nil || c.claim.asked.ID != approval {
-		return refuse(api.NotFound, "approval %s is not waiting for an answer", approval)
+		return errNotWaiting(approval)
 	}
 	// The mode is the operator's choice. All that a user may do is leave plan mode.
 	leavesPlan := c.agent.agent.Policy.Mode == permission.Plan && (d.Mode == permission.Default || d.Mode == permission.AcceptEdits)
 	if d.Mode != "" && !leavesPlan {
 		return refuse(api.Forbidden, "a client cannot switch to permission mode %s", d.Mode)
 	}
-	d.By = p.ID
-	s.log.InfoContext(ctx, "approval answered", "user", p, "session", session, "tool", c.claim.asked.Tool, "allow", d.Allow)
+	d.By = c.owner
+	s.log.InfoContext(ctx, "approval answered", "user", c.owner, "session", c.id, "tool", c.claim.asked.Tool, "allow", d.Allow)
 	c.claim.asked = nil
 	c.claim.answer <- d
 	return nil

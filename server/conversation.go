@@ -3,12 +3,12 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
 
 	"github.com/ferrule/ferrule"
-	"github.com/ferrule/ferrule/server/api"
 )
 
 // idleLife is how long a session stays open after its last use. With it go its
@@ -18,6 +18,7 @@ const idleLife = 30 * time.Minute
 // A conversation is what this process holds for a session that is in use.
 type conversation struct {
 	id    string
+	key   string // tells it from a deleted session that had the same ID
 	owner string
 	agent *served
 	feed  feed
@@ -45,8 +46,8 @@ type claim struct {
 
 // conversations is the registry of those in use.
 type conversations struct {
-	mu   sync.Mutex
-	byID map[string]*conversation
+	mu    sync.Mutex
+	byKey map[string]*conversation
 }
 
 // conversation returns one that p owns. The caller must release it.
@@ -59,20 +60,20 @@ func (s *Server) conversation(ctx context.Context, p ferrule.Principal, id strin
 	if err != nil {
 		return nil, err
 	}
-	return s.conversations.hold(id, p.ID, agent), nil
+	key := fmt.Sprint(id, "@", origin.Created.UnixMicro())
+	return s.conversations.hold(&conversation{id: id, key: key, owner: p.ID, agent: agent, feed: feed{next: newLink()}}), nil
 }
 
-func (r *conversations) hold(id, owner string, agent *served) *conversation {
+// hold returns the conversation that has c's key, which is c if none had.
+func (r *conversations) hold(c *conversation) *conversation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	c := r.byID[id]
-	if c == nil {
-		if r.byID == nil {
-			r.byID = map[string]*conversation{}
-		}
-		c = &conversation{id: id, owner: owner, agent: agent, feed: feed{next: newLink()}}
-		r.byID[id] = c
+	if known := r.byKey[c.key]; known != nil {
+		c = known
+	} else if r.byKey == nil {
+		r.byKey = map[string]*conversation{}
 	}
+	r.byKey[c.key] = c
 	if c.users++; c.expiry != nil {
 		c.expiry.Stop()
 	}
@@ -82,18 +83,18 @@ func (r *conversations) hold(id, owner string, agent *served) *conversation {
 func (r *conversations) release(c *conversation) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if c.users--; c.users > 0 || r.byID[c.id] != c {
+	if c.users--; c.users > 0 || r.byKey[c.key] != c {
 		return
 	}
 	if c.session == nil {
-		delete(r.byID, c.id)
+		delete(r.byKey, c.key)
 		return
 	}
 	c.expiry = time.AfterFunc(idleLife, func() {
 		r.mu.Lock()
-		unused := c.users == 0 && r.byID[c.id] == c
+		unused := c.users == 0 && r.byKey[c.key] == c
 		if unused {
-			delete(r.byID, c.id)
+			delete(r.byKey, c.key)
 		}
 		r.mu.Unlock()
 		if unused {
@@ -102,11 +103,22 @@ func (r *conversations) release(c *conversation) {
 	})
 }
 
+// claimed returns a conversation and its claim, if it has one here.
+func (r *conversations) claimed(key string) (*conversation, *claim) {
+	r.mu.Lock()
+	c := r.byKey[key]
+	r.mu.Unlock()
+	if c == nil {
+		return nil, nil
+	}
+	return c, c.holder()
+}
+
 // closeAll closes every session. No claim may be held.
 func (r *conversations) closeAll() error {
 	r.mu.Lock()
-	all := r.byID
-	r.byID = nil
+	all := r.byKey
+	r.byKey = nil
 	r.mu.Unlock()
 	var errs []error
 	for _, c := range all {
@@ -145,7 +157,7 @@ func (c *conversation) take(ctx context.Context, unattended bool) (context.Conte
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.claim != nil {
-		return nil, refuse(api.Busy, "this conversation is still answering: wait for it, or stop it")
+		return nil, errBusy
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	c.claim = &claim{cancel: cancel, released: make(chan struct{}), unattended: unattended}
@@ -160,16 +172,22 @@ func (c *conversation) free(last []ferrule.Event) {
 	for _, e := range last {
 		c.feed.publish(e)
 	}
+	c.feed.setEcho(nil)
 	c.claim.cancel(nil)
 	close(c.claim.released)
 	c.claim = nil
 }
 
+// holder returns the claim on the conversation, if it has one here.
+func (c *conversation) holder() *claim {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.claim
+}
+
 // stop interrupts the turn, if there is one, and waits for its end.
 func (c *conversation) stop(ctx context.Context) error {
-	c.mu.Lock()
-	claim := c.claim
-	c.mu.Unlock()
+	claim := c.holder()
 	if claim == nil {
 		return nil
 	}

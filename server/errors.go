@@ -10,7 +10,12 @@ import (
 	"github.com/ferrule/ferrule/server/api"
 )
 
-var errShuttingDown = &api.Error{Status: http.StatusServiceUnavailable, Code: api.Unavailable, Message: "the server is shutting down: try again shortly"}
+var (
+	errShuttingDown = refuse(api.Unavailable, "the server is shutting down: try again shortly")
+	errNoStore      = refuse(api.Unavailable, "the database is out of reach: try again shortly")
+	errBusy         = refuse(api.Busy, "this conversation is still answering: wait for it, or stop it")
+	errTakenOver    = fmt.Errorf("%w: another server took the conversation over", ferrule.ErrSession)
+)
 
 func refuse(code, format string, args ...any) error {
 	return &api.Error{Status: statusOf(code), Code: code, Message: fmt.Sprintf(format, args...)}
@@ -40,9 +45,9 @@ func statusOf(code string) int {
 	return http.StatusInternalServerError
 }
 
-// explain turns any error into what a client is told. The cause of an
+// Explain turns any error into what a client is told. The cause of an
 // unexpected one goes only to the log.
-func (s *Server) explain(err error) *api.Error {
+func (s *Server) Explain(err error) *api.Error {
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		return refusal
 	}
@@ -56,6 +61,8 @@ func (s *Server) explain(err error) *api.Error {
 		code = api.CannotStart
 	case errors.Is(err, ferrule.ErrBlocked):
 		code = api.Forbidden
+	case s.replicas != nil && !s.storeAnswers():
+		return s.Explain(errNoStore)
 	default:
 		s.log.Error("request failed", "error", err)
 		message = "something went wrong on the server: its log has the cause"
@@ -67,7 +74,7 @@ func (s *Server) writeError(w http.ResponseWriter, r *http.Request, err error) {
 	if r.Context().Err() != nil {
 		return // nobody is listening
 	}
-	e := s.explain(err)
+	e := s.Explain(err)
 	level := slog.LevelDebug
 	if e.Status == http.StatusForbidden || e.Status == http.StatusTooManyRequests {
 		level = slog.LevelWarn

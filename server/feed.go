@@ -23,6 +23,8 @@ type feed struct {
 
 	// The reply in progress, for those who join in the middle of it.
 	thinking, text strings.Builder
+
+	echo func(note) // tells other replicas, while the work is done here
 }
 
 type link struct {
@@ -50,17 +52,27 @@ func status(running bool) ferrule.Event {
 	return ferrule.Event{Kind: api.KindStatus, Text: api.Idle}
 }
 
+// isDraft reports whether an event is part of the reply in progress.
+func isDraft(e ferrule.Event) bool {
+	return e.Parent == "" && (e.Kind == ferrule.KindText || e.Kind == ferrule.KindThinking)
+}
+
 func (f *feed) publish(e ferrule.Event) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	offset := 0
 	switch {
+	case isDraft(e):
+		draft := &f.text
+		if e.Kind == ferrule.KindThinking {
+			draft = &f.thinking
+		}
+		offset = draft.Len()
+		draft.WriteString(e.Text)
 	case e.Parent != "":
-	case e.Kind == ferrule.KindText:
-		f.text.WriteString(e.Text)
-	case e.Kind == ferrule.KindThinking:
-		f.thinking.WriteString(e.Text)
 	case e.Kind == api.KindStatus:
 		f.running = e.Text == api.Running
+		fallthrough
 	case e.Kind == ferrule.KindReply, e.Kind == ferrule.KindRetry, e.Kind == ferrule.KindDone:
 		f.text.Reset()
 		f.thinking.Reset()
@@ -69,6 +81,38 @@ func (f *feed) publish(e ferrule.Event) {
 	l.event, l.after, l.next = public(e), f.seq, newLink()
 	f.next, f.seq = l.next, max(f.seq, e.Seq)
 	close(l.ready)
+
+	if f.echo != nil {
+		n := note{After: f.seq, Running: f.running && e.Kind != ferrule.KindDone, Offset: offset}
+		if e.Seq == 0 {
+			n.Event = new(l.event)
+		}
+		f.echo(n)
+	}
+}
+
+func (f *feed) setEcho(echo func(note)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.echo = echo
+}
+
+// echoDraft echoes the reply in progress from its start.
+func (f *feed) echoDraft() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, e := range f.draft() {
+		if f.echo != nil {
+			f.echo(note{After: f.seq, Running: f.running, Event: &e})
+		}
+	}
+}
+
+// overtakenBy reports whether another replica's entry shows that the work here has lost its lock.
+func (f *feed) overtakenBy(seq int64) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.echo != nil && seq > f.seq
 }
 
 // A place is a moment in a feed.
@@ -82,14 +126,27 @@ type place struct {
 func (f *feed) place() place {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	p := place{next: f.next, seq: f.seq, running: f.running}
+	return place{next: f.next, seq: f.seq, running: f.running, draft: f.draft()}
+}
+
+func (f *feed) draft() (events []ferrule.Event) {
 	if f.thinking.Len() > 0 {
-		p.draft = append(p.draft, ferrule.Event{Kind: ferrule.KindThinking, Text: f.thinking.String()})
+		events = append(events, ferrule.Event{Kind: ferrule.KindThinking, Text: f.thinking.String()})
 	}
 	if f.text.Len() > 0 {
-		p.draft = append(p.draft, ferrule.Event{Kind: ferrule.KindText, Text: f.text.String()})
+		events = append(events, ferrule.Event{Kind: ferrule.KindText, Text: f.text.String()})
 	}
-	return p
+	return events
+}
+
+// drafted returns the text or the thinking of the reply in progress.
+func (p place) drafted(kind ferrule.Kind) string {
+	for _, e := range p.draft {
+		if e.Kind == kind {
+			return e.Text
+		}
+	}
+	return ""
 }
 
 // Two kinds of event tell a follower about its own stream, and are not for clients.
@@ -140,6 +197,11 @@ func live(ctx context.Context, l *link, seq int64) iter.Seq2[ferrule.Event, erro
 // follow yields a session's entries above after, the reply in progress from
 // its start, a status, and then live events until ctx ends. Range over it once.
 func (s *Server) follow(ctx context.Context, c *conversation, after int64) iter.Seq2[ferrule.Event, error] {
+	if s.replicas != nil {
+		if err := s.replicas.mirror(ctx, c); err != nil {
+			return func(yield func(ferrule.Event, error) bool) { yield(ferrule.Event{}, err) }
+		}
+	}
 	at := c.feed.place()
 	return func(yield func(ferrule.Event, error) bool) {
 		for e, err := range s.store.Entries(ctx, c.id, after) {

@@ -12,6 +12,7 @@ import (
 type slots struct {
 	mu       sync.Mutex
 	byUser   map[string]int
+	byAgent  map[*served]int
 	total    int
 	draining bool
 	taken    sync.WaitGroup
@@ -20,7 +21,7 @@ type slots struct {
 // A slot counts against the limits until vacate, and holds up a shutdown until done.
 type slot struct{ vacate, done func() }
 
-func (s *slots) take(user string, limits Limits) (*slot, error) {
+func (s *slots) take(user string, agent *served, limits Limits) (*slot, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -30,10 +31,13 @@ func (s *slots) take(user string, limits Limits) (*slot, error) {
 		return nil, refuse(api.TooManyTurns, "you already have %d running, the limit for one person: wait for one to finish, or stop it", limits.UserTurns)
 	case s.total >= limits.Turns:
 		return nil, refuse(api.TooManyTurns, "the server is at its limit of %d turns at once: try again shortly", limits.Turns)
+	case s.byAgent[agent] >= agent.turns:
+		return nil, refuse(api.TooManyTurns, "%s is at its limit of %d turns at once: try again shortly", agent.info.Name, agent.turns)
 	case s.byUser == nil:
-		s.byUser = map[string]int{}
+		s.byUser, s.byAgent = map[string]int{}, map[*served]int{}
 	}
 	s.byUser[user]++
+	s.byAgent[agent]++
 	s.total++
 	s.taken.Add(1)
 	vacate := sync.OnceFunc(func() {
@@ -42,6 +46,7 @@ func (s *slots) take(user string, limits Limits) (*slot, error) {
 		if s.byUser[user]--; s.byUser[user] == 0 {
 			delete(s.byUser, user)
 		}
+		s.byAgent[agent]--
 		s.total--
 	})
 	return &slot{vacate: vacate, done: func() {

@@ -25,6 +25,22 @@ paths:
                 additionalProperties: false
                 properties: {status: {const: healthy}, service: {type: string}, version: {type: string}}
         default: {$ref: "#/components/responses/Error"}
+  /ready:
+    get:
+      operationId: ready
+      summary: Say that the server takes work, or answer 503 while it drains or its database is out of reach
+      security: []
+      responses:
+        "200":
+          description: It does.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ready]
+                additionalProperties: false
+                properties: {ready: {const: true}}
+        default: {$ref: "#/components/responses/Error"}
   /models:
     get:
       operationId: listModels

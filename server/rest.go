@@ -29,6 +29,7 @@ type handler func(http.ResponseWriter, *http.Request) error
 func (s *Server) routes() map[string]handler {
 	return map[string]handler{
 		"GET /health":         s.health,
+		"GET /ready":          s.ready,
 		"GET /models":         s.listModels,
 		"GET /api/info":       s.info,
 		"POST /api/sign-in":   s.signIn,
@@ -92,6 +93,16 @@ func (s *Server) onSession(command func(context.Context, ferrule.Principal, stri
 
 func (s *Server) health(w http.ResponseWriter, _ *http.Request) error {
 	return ok(w, map[string]string{"status": "healthy", "service": "ferrule", "version": s.version}, nil)
+}
+
+// ready tells a load balancer whether to send work here.
+func (s *Server) ready(w http.ResponseWriter, _ *http.Request) error {
+	if err := s.slots.unlessDraining(func() {}); err != nil {
+		return err
+	} else if !s.storeAnswers() {
+		return errNoStore
+	}
+	return ok(w, map[string]bool{"ready": true}, nil)
 }
 
 func (s *Server) listModels(w http.ResponseWriter, r *http.Request) error {

@@ -15,8 +15,8 @@ import (
 	"github.com/ferrule/ferrule/server/api"
 )
 
-// Every protocol is an adapter over the exported methods in this file, and
-// [Server.Decide].
+// Every protocol is an adapter over the exported methods in this file and in
+// adapter.go, and [Server.Decide].
 
 // NewSession starts a conversation between p and an agent. No name means the first.
 func (s *Server) NewSession(ctx context.Context, p ferrule.Principal, agent string) (api.Session, error) {
@@ -24,18 +24,28 @@ func (s *Server) NewSession(ctx context.Context, p ferrule.Principal, agent stri
 	if err != nil {
 		return api.Session{}, err
 	}
+	return s.newSession(ctx, p, a, "")
+}
+
+func (s *Server) newSession(ctx context.Context, p ferrule.Principal, a *served, id string) (api.Session, error) {
 	// The approver needs the conversation, and that needs the session's ID.
 	var c *conversation
 	session, err := a.agent.Open(ctx, &ferrule.SessionOptions{
-		Principal: p,
-		Approve:   func(ctx context.Context, a *ferrule.Approval) (ferrule.Decision, error) { return c.approve(ctx, a) },
+		ID: id, Principal: p,
+		Approve: func(ctx context.Context, a *ferrule.Approval) (ferrule.Decision, error) { return c.approve(ctx, a) },
 	})
 	if err != nil {
 		return api.Session{}, err
 	}
-	c = s.conversations.hold(session.ID(), p.ID, a)
+	if c, err = s.conversation(ctx, p, session.ID()); err != nil {
+		return api.Session{}, errors.Join(err, session.Close())
+	}
 	defer s.conversations.release(c)
-	c.session, c.credentials = session, p.Credentials
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.claim == nil && c.session == nil { // whoever chose the ID may have used it already
+		c.session, c.credentials = session, p.Credentials
+	}
 	return api.Session{ID: c.id, Agent: a.info.Name}, nil
 }
 
@@ -129,31 +139,57 @@ func inputOf(m api.Message) ([]llm.Block, error) {
 	return input, nil
 }
 
-// change does work on one of p's conversations, with a slot, the claim and an
-// open session. The events that it returns are published as the claim ends.
+// change does work on one of p's conversations, with a slot, the lock, the claim
+// and an open session. The events that it returns are published as the claim ends.
 func (s *Server) change(ctx context.Context, p ferrule.Principal, session string, unattended bool, work func(context.Context, *conversation) ([]ferrule.Event, error)) error {
 	c, err := s.conversation(ctx, p, session)
 	if err != nil {
 		return err
 	}
 	defer s.conversations.release(c)
-	slot, err := s.slots.take(p.ID, s.limits)
+	slot, err := s.slots.take(p.ID, c.agent, s.limits)
 	if err != nil {
 		return err
 	}
 	defer slot.done()
 	ctx, cancel := until(context.WithoutCancel(ctx), s.work)
 	defer cancel()
+	unlock, err := s.store.Lock(ctx, c.id)
+	if errors.Is(err, ferrule.ErrBusy) {
+		return errBusy
+	} else if err != nil {
+		return err
+	}
 	if ctx, err = c.take(ctx, unattended); err != nil {
+		unlock()
 		return err
 	}
 	var last []ferrule.Event
-	if err = c.open(ctx, p); err == nil {
+	if err = s.takeOver(ctx, p, c); err == nil {
 		last, err = work(ctx, c)
 	}
-	slot.vacate() // before anyone hears of the end, and asks for another
+	// These come before anyone hears of the end, and asks for another turn.
+	slot.vacate()
+	unlock()
 	c.free(last)
 	return err
+}
+
+// takeOver readies a conversation that another process may have used last.
+func (s *Server) takeOver(ctx context.Context, p ferrule.Principal, c *conversation) error {
+	if err := c.publishStored(ctx, s.store); err != nil {
+		return err
+	}
+	if c.feed.place().running {
+		c.feed.publish(status(false))
+	}
+	if s.replicas != nil {
+		c.feed.setEcho(func(n note) {
+			n.Kind, n.Key = noteFeed, c.key
+			s.replicas.tell(n)
+		})
+	}
+	return c.open(ctx, p)
 }
 
 // begin does all that comes before a turn, the refusals first.
@@ -173,12 +209,9 @@ func (s *Server) begin(ctx context.Context, p ferrule.Principal, c *conversation
 				return nil, fmt.Errorf("%w: %w", ferrule.ErrStartup, err)
 			}
 		}
-		if err := c.session.Rewind(ctx, m.Replace); err != nil {
+		if err := cmp.Or(c.session.Rewind(ctx, m.Replace), c.publishStored(ctx, s.store)); err != nil {
 			return nil, err
 		}
-	}
-	if err := c.publishStored(ctx, s.store); err != nil {
-		return nil, err
 	}
 	c.feed.publish(status(true))
 	at := c.feed.place()
@@ -216,7 +249,7 @@ func (s *Server) runTurn(ctx context.Context, c *conversation, input []llm.Block
 			// An answer that is already paid for is worth keeping.
 			answered := e.Parent == "" && e.Reply != nil && e.Reply.Stop == llm.StopEnd
 			if err := s.charge(ctx, c.owner, e.Spend.Cost); err != nil && !answered {
-				cancel(fmt.Errorf("%w: %s", ferrule.ErrBudget, s.explain(err).Message))
+				cancel(fmt.Errorf("%w: %s", ferrule.ErrBudget, s.Explain(err).Message))
 			}
 		}
 	}
@@ -244,6 +277,9 @@ func (s *Server) Stop(ctx context.Context, p ferrule.Principal, session string) 
 		return err
 	}
 	defer s.conversations.release(c)
+	if s.replicas != nil && c.holder() == nil {
+		return s.replicas.ask(ctx, c, note{Kind: noteStop}, nil)
+	}
 	return c.stop(ctx)
 }
 

@@ -42,7 +42,7 @@ type Limits struct {
 	DailySpend   float64 // US dollars for one person in a UTC day; zero means no limit
 }
 
-// A Store keeps all that outlives the process.
+// A Store keeps all that outlives the process. It may also be a [Cluster].
 type Store interface {
 	ferrule.Store
 	ferrule.Directory
@@ -79,6 +79,7 @@ type Server struct {
 	mux           *http.ServeMux
 	conversations conversations
 	slots         slots
+	replicas      *replicas // nil unless the store is a Cluster
 
 	// work is the context of turns, and open that of streams, which outlast
 	// them so that clients hear how each turn ended.
@@ -125,6 +126,9 @@ func New(cfg Config) (*Server, error) {
 	s.work, s.stopWork = context.WithCancelCause(context.Background())
 	s.open, s.stopOpen = context.WithCancelCause(context.Background())
 	s.route()
+	if cluster, ok := cfg.Store.(Cluster); ok {
+		s.replicas = joinReplicas(s, cluster)
+	}
 	return s, nil
 }
 
@@ -156,7 +160,18 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	<-drained
 	s.stopOpen(errShuttingDown)
 	s.sockets.Wait()
+	if s.replicas != nil {
+		s.replicas.leave()
+	}
 	return s.conversations.closeAll()
+}
+
+// storeAnswers reports whether the store can be read now.
+func (s *Server) storeAnswers() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	_, err := s.store.SignIn(ctx, "")
+	return errors.Is(err, ferrule.ErrNotFound)
 }
 
 // until returns a context that also ends when end does.

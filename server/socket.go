@@ -103,7 +103,7 @@ func (k *socket) serve(resumed *conversation, after int64) {
 			err = k.obey(ctx, data)
 		}
 		if err != nil {
-			e := k.server.explain(err)
+			e := k.server.Explain(err)
 			// A refusal ends the turn that it refuses, but not one that is running.
 			k.send(frame{Type: "error", Content: e.Message, Completed: e.Code != api.Busy, Metadata: fields{"code": e.Code}})
 		}
@@ -178,8 +178,11 @@ func (k *socket) needSession(ctx context.Context, p ferrule.Principal) error {
 	if err != nil {
 		return err
 	}
+	c, err := k.server.conversation(ctx, p, session.ID)
+	if err != nil {
+		return err
+	}
 	k.session = session.ID
-	c := k.server.conversations.hold(session.ID, p.ID, k.agent)
 	defer k.server.conversations.release(c)
 	k.follow(ctx, c, 0)
 	return nil
@@ -187,9 +190,10 @@ func (k *socket) needSession(ctx context.Context, p ferrule.Principal) error {
 
 // follow relays a conversation until ctx ends, and then closes the socket.
 func (k *socket) follow(ctx context.Context, c *conversation, after int64) {
-	k.server.conversations.hold(c.id, c.owner, c.agent)
+	k.server.conversations.hold(c)
 	k.followed.Store(true)
-	events, t := k.server.follow(ctx, c, after), translator{socket: k, session: c.id}
+	voice := narrator{server: k.server, principal: k.principal, session: c.id, displays: k.displays}
+	events, t := k.server.follow(ctx, c, after), translator{socket: k, session: c.id, voice: voice}
 	k.following.Go(func() {
 		defer k.server.conversations.release(c)
 		defer k.goAway()
