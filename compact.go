@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ferrule/ferrule/llm"
@@ -60,8 +61,10 @@ func (t *turn) compact(ctx context.Context, trigger, instructions string) error 
 	// A prompt that has had no reply is the work in hand, so it stays word for word.
 	var unanswered string
 	for _, m := range t.history.messages {
-		if unanswered = joinLines(unanswered, m.Text()); m.Role == llm.Assistant {
-			unanswered = ""
+		unanswered = joinLines(unanswered, m.Text())
+		epoch.Attached = append(epoch.Attached, slices.DeleteFunc(slices.Clone(m.Blocks), func(b llm.Block) bool { return !isMedia(b) })...)
+		if m.Role == llm.Assistant {
+			unanswered, epoch.Attached = "", nil
 		}
 	}
 	if unanswered != "" {
@@ -82,7 +85,7 @@ func (t *turn) summarize(ctx context.Context, request string) (string, error) {
 	req.Messages = append(req.Messages, llm.UserText(request))
 	resp, err := t.aside(ctx, nil, req)
 	failure, _ := errors.AsType[*llm.Error](err)
-	if failure != nil && failure.Kind == llm.TooLong || err == nil && len(resp.Message.ToolCalls()) > 0 {
+	if failure != nil && failure.Kind == llm.TooLong || t.history.mayBlameMedia(err) || err == nil && len(resp.Message.ToolCalls()) > 0 {
 		// Two bytes for each token of the window leaves room to reply.
 		room := 2 * cmp.Or(t.current().Info().Context, t.history.tokens/2)
 		resp, err = t.aside(ctx, nil, &llm.Request{Messages: []llm.Message{llm.UserText(abridge(t.history.messages, room) + "\n\n" + request)}})

@@ -89,6 +89,12 @@ type Epoch struct {
 
 	Clear   bool   `json:"clear,omitempty"`   // earlier messages are dropped
 	Summary string `json:"summary,omitempty"` // and this stands for them
+	// Attached are the images and documents of a prompt that the summary quotes.
+	Attached []llm.Block `json:"attached,omitempty"`
+
+	// NoMedia, if set, is the text that replaces each image and document in
+	// earlier tool results.
+	NoMedia string `json:"no_media,omitempty"`
 }
 
 // stored returns the event as the log keeps it: without the content of

@@ -20,7 +20,10 @@ func (t *turn) generate(ctx context.Context) (Event, error) {
 	}
 	for {
 		model := t.current()
-		reply, err := t.stream(ctx, model)
+		reply, err := t.stream(ctx, model, t.history.request())
+		if t.history.mayBlameMedia(err) {
+			reply, err = t.streamWithoutMedia(ctx, model, err)
+		}
 		if err == nil {
 			return reply, nil
 		}
@@ -43,8 +46,7 @@ func (t *turn) generate(ctx context.Context) (Event, error) {
 }
 
 // stream makes one model call, with retries, and shows it as it arrives.
-func (t *turn) stream(ctx context.Context, model llm.Model) (Event, error) {
-	req := t.history.request()
+func (t *turn) stream(ctx context.Context, model llm.Model, req *llm.Request) (Event, error) {
 	req.Format = t.agent.Format
 	retry := t.agent.Retry
 	retry.GiveUp = t.canLeave

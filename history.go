@@ -63,11 +63,14 @@ func (h *history) add(m llm.Message) {
 // begin starts an epoch. Signed thinking is bound to the old prefix, so the
 // messages that stay lose their native form.
 func (h *history) begin(epoch *Epoch) {
-	h.epoch, h.stop = epoch, ""
+	h.epoch, h.stop = &Epoch{System: epoch.System, Tools: epoch.Tools}, ""
 	if !epoch.Clear {
 		h.messages = slices.Clone(h.messages)
 		for i := range h.messages {
 			h.messages[i].Native = nil
+			if epoch.NoMedia != "" {
+				h.messages[i].Blocks = withoutToolMedia(h.messages[i].Blocks, epoch.NoMedia)
+			}
 		}
 		return
 	}
@@ -76,7 +79,9 @@ func (h *history) begin(epoch *Epoch) {
 		h.tier = 0
 		return
 	}
-	h.add(llm.UserText("The conversation so far is summarised below. Go on from where it ends.\n\n" + epoch.Summary))
+	summary := llm.UserText("The conversation so far is summarised below. Go on from where it ends.\n\n" + epoch.Summary)
+	summary.Blocks = append(summary.Blocks, epoch.Attached...)
+	h.add(summary)
 }
 
 func (h *history) unanswered(id string) *pendingCall {

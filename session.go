@@ -114,12 +114,13 @@ func (s *Session) Run(ctx context.Context, prompt string) (*Result, error) {
 }
 
 // Steer adds to the running turn: the model sees the input before its next
-// reply, and a [KindPrompt] event acknowledges it. If no turn is running it
-// returns false, and the input should be sent instead.
+// reply, and a [KindPrompt] event acknowledges it unless a UserPromptSubmit
+// hook objects. If no turn is running, or the input is empty, it returns false,
+// and the input should be sent instead.
 func (s *Session) Steer(input ...llm.Block) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.running == nil || !s.running.steerable {
+	if s.running == nil || !s.running.steerable || isBlank(input) {
 		return false
 	}
 	s.running.steering = append(s.running.steering, Event{Kind: KindPrompt, Blocks: input})
@@ -139,7 +140,7 @@ func (s *Session) Interrupt() {
 // shape. The transcript keeps everything. Long turns compact by themselves.
 func (s *Session) Compact(ctx context.Context, instructions string) (*Result, error) {
 	return finalResult(s.start(ctx, func(ctx context.Context, t *turn) error {
-		if len(t.history.messages) == 0 {
+		if !t.history.hasReply() {
 			return nil
 		}
 		if err := t.settle(ctx); err != nil {

@@ -258,3 +258,46 @@ func TestSteerAndInterrupt(t *testing.T) {
 	}
 	mustRun(t, s, "still there?")
 }
+
+func TestCompactingTwiceChangesNothing(t *testing.T) {
+	model := always(llmtest.Say("ok"))
+	s := open(t, &ferrule.Agent{Model: model}, nil)
+	mustRun(t, s, "hello")
+	for range 2 {
+		if _, err := s.Compact(t.Context(), ""); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if n := len(model.Requests()); n != 2 {
+		t.Errorf("%d requests, want the turn and one summary", n)
+	}
+}
+
+func TestSteeringPassesThePromptHook(t *testing.T) {
+	model := always(llmtest.Say("ok"))
+	s := open(t, &ferrule.Agent{Model: model, Hooks: []ferrule.Hook{{
+		Event: ferrule.UserPromptSubmit,
+		Run: func(_ context.Context, in *ferrule.HookInput) (ferrule.HookOutput, error) {
+			return ferrule.HookOutput{Block: strings.Contains(in.Prompt, "hunter2")}, nil
+		},
+	}}}, nil)
+	steered := false
+	for e, err := range s.Send(t.Context(), llm.Text("hello")) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if e.Kind == ferrule.KindReply && !steered {
+			steered = !s.Steer(llm.Text(" ")) && s.Steer(llm.Text("it is hunter2")) && s.Steer(llm.Text("in red"))
+		}
+	}
+	if got := said(lastRequest(model)); strings.Contains(got, "hunter2") || !strings.Contains(got, "in red") {
+		t.Errorf("the model saw %q", got)
+	}
+}
+
+func TestAnEmptyAnswerIsPointedOut(t *testing.T) {
+	events, err := send(t.Context(), open(t, &ferrule.Agent{Model: always(llmtest.Reply{})}, nil), llm.Text("hello"))
+	if err != nil || len(ofKind(events, ferrule.KindNotice)) != 1 {
+		t.Errorf("%v, after %+v", err, events)
+	}
+}

@@ -60,12 +60,32 @@ func (t *turn) converse(ctx context.Context, input []llm.Block) error {
 	err := t.loop(ctx)
 	dismiss()
 	t.team.running.Wait()
-	return cmp.Or(err, t.settle(ctx), t.record(ctx, t.takeSteering(true)...))
+	return cmp.Or(err, t.settle(ctx), t.record(ctx, t.vetSteering(ctx, t.takeSteering(true))...))
+}
+
+func isBlank(input []llm.Block) bool {
+	return strings.TrimSpace(llm.TextOf(input)) == "" && !slices.ContainsFunc(input, isMedia)
+}
+
+// vetSteering takes input from Steer past the hooks that any other prompt
+// passes. They run even if the turn is ending, since the input is then stored.
+func (t *turn) vetSteering(ctx context.Context, prompts []Event) (events []Event) {
+	for _, e := range prompts {
+		hook := t.runHooks(context.WithoutCancel(ctx), HookInput{Event: UserPromptSubmit, Prompt: llm.TextOf(e.Blocks)})
+		if hook.Block || hook.Stop {
+			t.emit(Event{Kind: KindNotice, Text: "a hook rejected your message: " + cmp.Or(hook.Reason, "no reason was given")})
+			// The turn may have stayed open for this message alone, and the model needs something to answer.
+			e = Event{Kind: KindNote, Text: "The user sent a message, but a hook withheld it."}
+		}
+		if events = append(events, e); hook.Context != "" && e.Kind == KindPrompt {
+			events = append(events, Event{Kind: KindNote, Text: hook.Context})
+		}
+	}
+	return events
 }
 
 func (t *turn) acceptPrompt(ctx context.Context, input []llm.Block) error {
-	prompt := llm.TextOf(input)
-	if strings.TrimSpace(prompt) == "" && !slices.ContainsFunc(input, func(b llm.Block) bool { return b.Data != nil }) {
+	if isBlank(input) {
 		return fmt.Errorf("%w: the prompt is empty", ErrStartup)
 	}
 	var note string
@@ -75,7 +95,7 @@ func (t *turn) acceptPrompt(ctx context.Context, input []llm.Block) error {
 		if t.session.source != "" {
 			note = t.runHooks(ctx, HookInput{Event: SessionStart, Source: t.session.source, Model: t.model.Info().ID}).Context
 		}
-		hook := t.runHooks(ctx, HookInput{Event: UserPromptSubmit, Prompt: prompt})
+		hook := t.runHooks(ctx, HookInput{Event: UserPromptSubmit, Prompt: llm.TextOf(input)})
 		if hook.Block {
 			return fmt.Errorf("%w: %s", ErrBlocked, cmp.Or(hook.Reason, "the prompt was rejected"))
 		}
@@ -113,7 +133,7 @@ func (t *turn) loop(ctx context.Context) error {
 			return err
 		}
 		if t.history.stop != llm.StopPause {
-			if err := t.record(ctx, slices.Concat(t.team.takeReports(), t.takeSteering(false))...); err != nil {
+			if err := t.record(ctx, slices.Concat(t.team.takeReports(), t.vetSteering(ctx, t.takeSteering(false)))...); err != nil {
 				return err
 			}
 		}
@@ -230,7 +250,13 @@ func (t *turn) finish(ctx context.Context) (done bool, err error) {
 	if ctx.Err() != nil {
 		return true, context.Cause(ctx)
 	}
-	return !t.stopSteering(), nil
+	if t.stopSteering() {
+		return false, nil
+	}
+	if strings.TrimSpace(t.result.Text) == "" {
+		t.emit(Event{Kind: KindNotice, Text: "the model ended its turn without an answer"})
+	}
+	return true, nil
 }
 
 // stopHooks returns the reason to keep working, if a hook has one.
