@@ -55,7 +55,8 @@ func ThreadID(p ferrule.Principal, agent, thread string) string {
 // needs approval is declined, and leaving the events early stops the turn.
 //
 // The events are those of [Run.Events], but each [ferrule.KindText] is part of
-// one Markdown answer that includes the displays. Range over them once.
+// one Markdown answer that includes the displays, and each of the agent's calls
+// has a start, even one that did not run. Range over them once.
 func (s *Server) Chat(ctx context.Context, p ferrule.Principal, agent, thread string, m api.Message) (iter.Seq2[ferrule.Event, error], error) {
 	a, err := s.agent(agent)
 	if err != nil {
@@ -74,7 +75,7 @@ func (s *Server) Chat(ctx context.Context, p ferrule.Principal, agent, thread st
 	}
 	events, voice := run.Events(ctx), narrator{server: s, principal: p, session: session}
 	return func(yield func(ferrule.Event, error) bool) {
-		over := false
+		over, started := false, map[string]bool{}
 		defer func() {
 			if !over {
 				ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
@@ -84,6 +85,12 @@ func (s *Server) Chat(ctx context.Context, p ferrule.Principal, agent, thread st
 		}()
 		for e, err := range events {
 			over = e.Kind == ferrule.KindDone
+			if e.Call != nil && e.Parent == "" && !started[e.Call.ID] {
+				started[e.Call.ID] = true
+				if e.Kind == ferrule.KindToolEnd && !yield(ferrule.Event{Kind: ferrule.KindToolStart, Call: e.Call}, nil) {
+					return
+				}
+			}
 			text := voice.narrate(ctx, e)
 			if e.Kind != ferrule.KindText && !yield(e, err) || text != "" && !yield(ferrule.Event{Kind: ferrule.KindText, Text: text}, nil) {
 				return

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/server/api"
+	"github.com/ferrule/ferrule/server/internal/wire"
 )
 
 var (
@@ -83,5 +84,5 @@ func (s *Server) writeError(w http.ResponseWriter, r *http.Request, err error) {
 	if e.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	writeJSON(w, e.Status, e)
+	wire.WriteJSON(w, e.Status, e)
 }

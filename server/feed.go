@@ -9,6 +9,7 @@ import (
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/server/api"
+	"github.com/ferrule/ferrule/server/internal/wire"
 )
 
 // A feed carries a session's live events to its followers.
@@ -152,16 +153,14 @@ func (p place) drafted(kind ferrule.Kind) string {
 // Two kinds of event tell a follower about its own stream, and are not for clients.
 const (
 	kindPause ferrule.Kind = "pause" // nothing more is ready, so flush
-	kindQuiet ferrule.Kind = "quiet" // nothing has come for quietPeriod
+	kindQuiet ferrule.Kind = "quiet" // nothing has come for wire.QuietPeriod
 )
-
-const quietPeriod = 20 * time.Second
 
 // live yields the events from l on, less what a follower who has read the log
 // up to seq already knows. When ctx ends it yields what is ready, then the cause.
 func live(ctx context.Context, l *link, seq int64) iter.Seq2[ferrule.Event, error] {
 	return func(yield func(ferrule.Event, error) bool) {
-		quiet := time.NewTicker(quietPeriod)
+		quiet := time.NewTicker(wire.QuietPeriod)
 		defer quiet.Stop()
 		for {
 			if isReady(l) {

@@ -50,7 +50,7 @@ func (s *Server) checkOrigin(w http.ResponseWriter, r *http.Request) error {
 	h.Set("Access-Control-Allow-Credentials", "true")
 	if r.Method == http.MethodOptions {
 		h.Set("Access-Control-Allow-Methods", "GET, POST, PATCH, DELETE")
-		h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID")
+		h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID, Mcp-Protocol-Version")
 		h.Set("Access-Control-Max-Age", "600")
 	}
 	return nil

@@ -11,11 +11,11 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/server/api"
+	"github.com/ferrule/ferrule/server/internal/wire"
 	"github.com/ferrule/ferrule/web"
 )
 
@@ -168,7 +168,7 @@ func (s *Server) postSession(w http.ResponseWriter, r *http.Request, p ferrule.P
 	}
 	session, err := s.NewSession(r.Context(), p, in.Agent)
 	if err == nil {
-		writeJSON(w, http.StatusCreated, session)
+		wire.WriteJSON(w, http.StatusCreated, session)
 	}
 	return err
 }
@@ -207,7 +207,7 @@ func (s *Server) postMessage(w http.ResponseWriter, r *http.Request, p ferrule.P
 		w.Header().Set(api.AfterHeader, strconv.FormatInt(run.After, 10))
 		s.writeEvents(w, r, run.stream(r.Context()))
 	default:
-		writeJSON(w, http.StatusAccepted, api.Accepted{After: run.After})
+		wire.WriteJSON(w, http.StatusAccepted, api.Accepted{After: run.After})
 	}
 	return err
 }
@@ -263,33 +263,19 @@ func number(name, text string) (int, error) {
 
 // readJSON reads a request's body. No body is the zero value.
 func readJSON[T any](w http.ResponseWriter, r *http.Request, limit int) (in T, err error) {
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(time.Minute)) // a wrapped writer may not offer one
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
-	if err == nil {
-		_ = control.SetReadDeadline(time.Time{})
-		decoder := json.NewDecoder(bytes.NewReader(body))
-		decoder.DisallowUnknownFields()
-		if err = decoder.Decode(&in); err == nil && decoder.More() {
-			err = errors.New("there is more after its end")
-		}
+	body, err := wire.ReadBody(w, r, limit)
+	if err != nil {
+		return in, err
 	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return in, errTooLarge(limit)
-	} else if err != nil && !errors.Is(err, io.EOF) {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(&in); err == nil && decoder.More() {
+		err = errors.New("there is more after its end")
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		return in, refuse(api.BadRequest, "the request is not the JSON expected: %v", err)
 	}
 	return in, nil
-}
-
-func errTooLarge(limit int) error {
-	return refuse(api.TooLarge, "the message is over the limit of %d bytes", limit)
-}
-
-func writeJSON(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client has gone
 }
 
 func ok(w http.ResponseWriter, body any, err error) error {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/server/api"
+	"github.com/ferrule/ferrule/server/internal/wire"
 )
 
 // A command is a message from a chat client.
@@ -121,7 +122,7 @@ func (k *socket) read() ([]byte, error) {
 		return data, err
 	}
 	_, err = io.Copy(io.Discard, message)
-	return nil, cmp.Or(err, errTooLarge(limit))
+	return nil, cmp.Or(err, wire.TooLarge("the message", limit))
 }
 
 func (k *socket) obey(ctx context.Context, data []byte) error {
@@ -221,7 +222,7 @@ func (k *socket) goAway() { _ = k.conn.Close(websocket.StatusGoingAway, "") }
 
 // send writes a frame. A failure closes the socket, which its reader notices.
 func (k *socket) send(f frame) {
-	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), wire.WriteTimeout)
 	defer cancel()
 	if wsjson.Write(ctx, k.conn, f) != nil {
 		_ = k.conn.CloseNow()

@@ -9,24 +9,20 @@ import (
 	"time"
 
 	"github.com/ferrule/ferrule"
+	"github.com/ferrule/ferrule/server/internal/wire"
 )
 
 const eventStream = "text/event-stream"
 
-// writeTimeout is how long a client may take no data before it is dropped. It
-// can come back and catch up.
-const writeTimeout = 30 * time.Second
-
 // writeEvents sends events as server-sent events. An entry's Seq is its ID, so
 // a browser resumes by itself.
 func (s *Server) writeEvents(w http.ResponseWriter, r *http.Request, events iter.Seq2[ferrule.Event, error]) {
-	w.Header().Set("Content-Type", eventStream)
-	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
+	wire.BeginEvents(w)
 	control := http.NewResponseController(w)
 	defer control.SetWriteDeadline(time.Time{}) //nolint:errcheck // as below
 	encoder, verified := json.NewEncoder(w), time.Now()
 	for e, err := range events {
-		if err == nil && time.Since(verified) > quietPeriod/2 {
+		if err == nil && time.Since(verified) > wire.QuietPeriod/2 {
 			verified = time.Now()
 			_, err = s.Principal(r) // a stream must not outlive its sign-in
 		}
@@ -34,7 +30,7 @@ func (s *Server) writeEvents(w http.ResponseWriter, r *http.Request, events iter
 			s.log.DebugContext(r.Context(), "stream ended", "path", r.URL.Path, "cause", err)
 			return
 		}
-		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // a wrapped writer may not offer one
+		_ = control.SetWriteDeadline(time.Now().Add(wire.WriteTimeout)) // a wrapped writer may not offer one
 		switch e.Kind {
 		case kindPause:
 			err = control.Flush()

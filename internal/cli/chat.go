@@ -13,7 +13,6 @@ import (
 	"github.com/ferrule/ferrule/internal/render"
 	"github.com/ferrule/ferrule/internal/tui"
 	"github.com/ferrule/ferrule/llm"
-	"github.com/ferrule/ferrule/store/sqlite"
 )
 
 func (a *app) chatCommand() *cobra.Command {
@@ -87,7 +86,7 @@ func runChat(ctx context.Context, chat *tui.Chat, latest bool) error {
 type localChat struct {
 	app   *app
 	agent *agentfile.Agent
-	store *sqlite.Store
+	store sessionStore
 	model llm.Model
 }
 

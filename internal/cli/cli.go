@@ -29,6 +29,7 @@ type app struct {
 	dotenv  dotenvState
 	started bool // the command line was understood
 
+	databaseURL string
 	forceIngest bool // agents rebuild their knowledge indexes as they start
 }
 
@@ -74,6 +75,7 @@ func (a *app) rootCommand() *cobra.Command {
 		root.AddCommand(command())
 	}
 	a.addIngestFlag(root)
+	a.addDatabaseFlag(root)
 	a.addCompletions(root)
 	return root
 }

@@ -17,18 +17,22 @@ import (
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/server"
+	"github.com/ferrule/ferrule/server/agui"
+	"github.com/ferrule/ferrule/server/holodeck"
+	"github.com/ferrule/ferrule/server/mcpagent"
 )
 
 const defaultPort = 8001
 
 type serveFlags struct {
 	agentFlags
-	host    string
-	port    int
-	signIn  string
-	origins []string
-	limits  server.Limits
-	drain   time.Duration
+	host      string
+	port      int
+	signIn    string
+	origins   []string
+	limits    server.Limits
+	drain     time.Duration
+	retention age
 
 	anyPort bool             // take a free port if the default is in use
 	ready   func(url string) // called once requests are answered
@@ -59,6 +63,7 @@ Any address but loopback needs sign-in: set FERRULE_ACCESS_TOKEN to
 	f.IntVar(&flags.limits.Turns, "max-server-turns", 0, "most `turns` in flight for everyone (default 2000)")
 	f.Float64Var(&flags.limits.DailySpend, "max-daily-spend", 0, "most US `dollars` that one person may spend in a UTC day (default no limit)")
 	f.DurationVar(&flags.drain, "drain", 20*time.Second, "how long running turns get to finish on shutdown")
+	f.Var(&flags.retention, "retention", "delete conversations that have not been used for this `age`, such as 90d (default: keep them)")
 	return cmd
 }
 
@@ -102,9 +107,12 @@ func (a *app) serve(cmd *cobra.Command, names []string, flags *serveFlags) (err 
 	if err != nil {
 		return withCode(exitUsage, err)
 	}
+	holodeck.Register(handler)
+	agui.Register(handler)
+	mcpagent.Register(handler, cfg.Version)
 	listener, err := a.listen(ctx, flags, cmd.Flags().Changed("port"))
 	if err != nil {
-		return err
+		return errors.Join(err, handler.Shutdown(ctx))
 	}
 
 	url := "http://" + listener.Addr().String()
@@ -123,12 +131,15 @@ func (a *app) serve(cmd *cobra.Command, names []string, flags *serveFlags) (err 
 			a.notef("%s has no model yet (%s).", agent.Name, strings.TrimPrefix(err.Error(), ferrule.ErrStartup.Error()+": "))
 		}
 	}
-	warmCtx, stopWarming := context.WithCancel(ctx)
-	var warming sync.WaitGroup
-	defer warming.Wait()
-	defer stopWarming()
+	choresCtx, stopChores := context.WithCancel(ctx)
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	defer stopChores()
 	for _, agent := range agents {
-		warming.Go(func() { a.warmNetBox(warmCtx, agent) })
+		chores.Go(func() { a.warmNetBox(choresCtx, agent) })
+	}
+	if flags.retention > 0 {
+		chores.Go(func() { a.retain(choresCtx, store, flags.retention) })
 	}
 	if flags.ready != nil {
 		flags.ready(url)

@@ -34,6 +34,7 @@ func (a *app) loadServedAgent(ctx context.Context, name string, flags *agentFlag
 	}
 	s := &servedAgent{close: agent.Close, Agent: &server.Agent{
 		Agent: agent.Agent, Models: a.models(ctx, agent.File.Model), Actions: servedActions(agent.File.Actions),
+		Turns: agent.File.Claude.MaxConcurrentSessions,
 	}}
 	if err := agent.Check(); err != nil && strings.Contains(err.Error(), "ANTHROPIC_API_KEY") && a.getenv("ANTHROPIC_API_KEY") == "" {
 		s.Setup = connectClaude

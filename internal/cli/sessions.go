@@ -12,22 +12,22 @@ import (
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/internal/render"
 	"github.com/ferrule/ferrule/internal/tui"
-	"github.com/ferrule/ferrule/store/sqlite"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sessions",
-		Short: "List, read and delete stored conversations",
+		Short: "List, read, move and delete stored conversations",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.sessionsListCommand(), a.sessionsShowCommand(), a.sessionsRemoveCommand())
+	cmd.AddCommand(a.sessionsListCommand(), a.sessionsShowCommand(), a.sessionsRemoveCommand(),
+		a.sessionsExportCommand(), a.sessionsImportCommand(), a.sessionsPruneCommand())
 	return cmd
 }
 
 // withStore returns a command's RunE, which has the session store open around run.
-func (a *app) withStore(run func(ctx context.Context, store *sqlite.Store, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) withStore(run func(ctx context.Context, store sessionStore, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		store, err := a.openStore(cmd.Context())
 		if err != nil {
@@ -48,7 +48,7 @@ func (a *app) sessionsListCommand() *cobra.Command {
 		Aliases: []string{"ls"},
 		Short:   "List sessions, last used first",
 		Args:    cobra.NoArgs,
-		RunE: a.withStore(func(ctx context.Context, store *sqlite.Store, _ []string) error {
+		RunE: a.withStore(func(ctx context.Context, store sessionStore, _ []string) error {
 			sessions, err := store.List(ctx, query)
 			if err != nil {
 				return err
@@ -98,7 +98,7 @@ func (a *app) sessionsShowCommand() *cobra.Command {
 		Short:             "Print a session's conversation",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeSessions,
-		RunE: a.withStore(func(ctx context.Context, store *sqlite.Store, args []string) error {
+		RunE: a.withStore(func(ctx context.Context, store sessionStore, args []string) error {
 			entries, err := ferrule.ReadTranscript(ctx, store, ferrule.Principal{}, args[0])
 			if err != nil {
 				return err
@@ -121,7 +121,7 @@ func (a *app) sessionsRemoveCommand() *cobra.Command {
 		Short:             "Delete sessions, with their tables and stored outputs",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeSessions,
-		RunE: a.withStore(func(ctx context.Context, store *sqlite.Store, ids []string) error {
+		RunE: a.withStore(func(ctx context.Context, store sessionStore, ids []string) error {
 			var errs []error
 			for _, id := range ids {
 				errs = append(errs, store.Delete(ctx, "", id))

@@ -1,11 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"time"
 
+	"github.com/spf13/cobra"
+
+	"github.com/ferrule/ferrule/server"
+	"github.com/ferrule/ferrule/store/postgres"
 	"github.com/ferrule/ferrule/store/sqlite"
 )
 
@@ -42,10 +50,43 @@ func (a *app) userDir(inHome string, standard func() (string, error)) (string, e
 	return filepath.Join(dir, "ferrule"), nil
 }
 
-func (a *app) openStore(ctx context.Context) (*sqlite.Store, error) {
+// A sessionStore is SQLite's or PostgreSQL's.
+type sessionStore interface {
+	server.Store
+	io.Closer
+	Export(context.Context, io.Writer) (int, error)
+	Import(context.Context, io.Reader) (int, error)
+	Prune(ctx context.Context, before time.Time) (int, error)
+}
+
+// addDatabaseFlag gives --database-url to the commands that open the store.
+func (a *app) addDatabaseFlag(root *cobra.Command) {
+	for _, path := range []string{"run", "chat", "serve", "sessions"} {
+		if cmd, rest, err := root.Find(strings.Fields(path)); err == nil && len(rest) == 0 {
+			cmd.PersistentFlags().StringVar(&a.databaseURL, "database-url", "",
+				"keep sessions in PostgreSQL at this `URL`, also read from FERRULE_DATABASE_URL (default: a SQLite file)")
+		}
+	}
+}
+
+func (a *app) openStore(ctx context.Context) (sessionStore, error) {
+	if url := cmp.Or(a.databaseURL, a.getenv("FERRULE_DATABASE_URL")); url != "" {
+		if !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
+			return nil, usageErrorf("the database URL must begin with postgres://")
+		}
+		store, err := postgres.Open(ctx, url)
+		if err != nil {
+			return nil, err
+		}
+		return store, nil
+	}
 	dir, err := a.dataDir()
 	if err != nil {
 		return nil, err
 	}
-	return sqlite.Open(ctx, filepath.Join(dir, "sessions.db"))
+	store, err := sqlite.Open(ctx, filepath.Join(dir, "sessions.db"))
+	if err != nil {
+		return nil, err
+	}
+	return store, nil
 }
