@@ -22,7 +22,10 @@ func (l *loader) applyServers() {
 			client, ok := set.(*mcptool.Client)
 			return ok && client.Name == name
 		}
-		if client := l.server(entries[name]); client != nil && !slices.ContainsFunc(l.agent.Toolsets, isOwn) {
+		if slices.Contains(l.OwnServers, name) || slices.ContainsFunc(l.agent.Toolsets, isOwn) {
+			continue
+		}
+		if client := l.server(entries[name]); client != nil {
 			server := &optionalServer{client: client}
 			l.applied.Servers = append(l.applied.Servers, client)
 			l.agent.Toolsets = append(l.agent.Toolsets, server)

@@ -67,6 +67,9 @@ type Options struct {
 	JSON []byte
 	// Skills are more skills: folders that hold a SKILL.md, or folders of those.
 	Skills []string
+	// OwnServers names MCP servers that the agent already has, so that entries
+	// of those names are left out. A plain [*mcptool.Client] need not be named.
+	OwnServers []string
 
 	// Model returns the model that a file names, such as "haiku". If it is nil,
 	// such names are reported as unsupported.

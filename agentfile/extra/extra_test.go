@@ -137,3 +137,17 @@ hooks:
 		}
 	}
 }
+
+func TestTheFilesServerBeatsOneInMCPJSON(t *testing.T) {
+	mcp := newServer()
+	server := httptest.NewServer(mcp)
+	defer server.Close()
+	defer mcp.Close()
+	model := llmtest.Script(llmtest.Call("mcp__s__env", struct{}{}), llmtest.Say("Done"))
+	agent, result := run(t, project(t, model,
+		fmt.Sprintf("tools: [{name: s, type: mcp, url: '%s'}]\nclaude: {setting_sources: project}", server.URL),
+		".mcp.json", fmt.Sprintf(`{"mcpServers": {"s": {"type": "http", "url": %q}}}`, server.URL)))
+	if len(agent.Toolsets) != 1 || result.Calls[0].Failed {
+		t.Errorf("%d toolsets, and the call %+v", len(agent.Toolsets), result.Calls[0])
+	}
+}

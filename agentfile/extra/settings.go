@@ -32,9 +32,15 @@ func Settings(_ context.Context, s *agentfile.Setup) error {
 	if len(sources)+len(s.File.Skills) == 0 {
 		return nil
 	}
+	var servers []string
+	for _, entry := range s.File.Tools {
+		if entry.MCP != nil {
+			servers = append(servers, entry.Name)
+		}
+	}
 	agent := s.Agent()
 	applied, err := settings.Apply(agent.Agent, settings.Options{
-		Sources: sources, Skills: s.File.Skills,
+		Sources: sources, Skills: s.File.Skills, OwnServers: servers,
 		Model: func(name string) (llm.Model, error) { return s.Model(key, s.File.Model.With(name)), nil },
 	})
 	if err != nil {
