@@ -123,12 +123,13 @@ func (b *builder) applySettings(ctx context.Context, s *Setup) {
 
 // model connects to a model, and reports at the field why it cannot be used.
 func (b *builder) model(field string, spec Model) llm.Model {
+	info := llm.Info{ID: spec.Name, Provider: spec.Provider}
 	if b.loader.Offline || !b.sound(field) {
-		return missingModel{spec, errors.New("the model was not loaded")}
+		return llm.Unusable(info, errors.New("the model was not loaded"))
 	}
 	model, err := b.loader.Model(spec)
 	if err != nil {
-		model = missingModel{spec, err}
+		model = llm.Unusable(info, err)
 	}
 	err = (&ferrule.Agent{Model: model, Limits: b.agent.Limits}).Check()
 	if err != nil && !b.loader.ModelOptional && !b.modelErrors[err.Error()] {
@@ -136,18 +137,6 @@ func (b *builder) model(field string, spec Model) llm.Model {
 		b.errorf(field, "%v", withoutStartup(err))
 	}
 	return model
-}
-
-// A missingModel stands in for one that cannot be had, and says why.
-type missingModel struct {
-	spec Model
-	err  error
-}
-
-func (m missingModel) Info() llm.Info { return llm.Info{ID: m.spec.Name, Provider: m.spec.Provider} }
-func (m missingModel) Check() error   { return m.err }
-func (m missingModel) Generate(context.Context, *llm.Request, func(llm.Delta)) (*llm.Response, error) {
-	return nil, m.err
 }
 
 // relatedModel is another model with the agent's provider and credentials.

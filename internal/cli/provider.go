@@ -38,7 +38,7 @@ func (a *app) model(spec agentfile.Model) (llm.Model, error) {
 			m.Thinking = anthropic.Thinking{On: t.Enabled, Off: !t.Enabled, Budget: t.BudgetTokens}
 		}
 		if err := a.authenticate(m, spec); err != nil {
-			return unusableModel{m.Info(), err}, nil
+			return llm.Unusable(m.Info(), err), nil
 		}
 		return m, nil
 	case openai.OpenAI, openai.Azure, openai.Ollama:
@@ -132,19 +132,6 @@ func (a *app) cloudFromEnv() string {
 		}
 	}
 	return ""
-}
-
-// An unusableModel can be described but not called.
-type unusableModel struct {
-	info llm.Info
-	why  error
-}
-
-func (m unusableModel) Info() llm.Info { return m.info }
-func (m unusableModel) Check() error   { return m.why }
-
-func (m unusableModel) Generate(context.Context, *llm.Request, func(llm.Delta)) (*llm.Response, error) {
-	return nil, m.why
 }
 
 // models returns what a person can choose in place of an agent's model: auto if
