@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -34,6 +35,9 @@ func recordCheckpoint(ctx context.Context, old file, text string) error {
 		Version: checkpointVersion, Path: old.path, Existed: old.info != nil, Before: []byte(old.text), After: digest(text),
 	})
 }
+
+// ErrChanged means that [Rewind] would lose a change that the agent did not make.
+var ErrChanged = errors.New("has been changed by something else since the agent edited it")
 
 // RewindOptions adjusts [Rewind]. A nil pointer means the zero value.
 type RewindOptions struct {
@@ -112,7 +116,7 @@ func planRewind(entries []ferrule.Event, since int64, force bool) ([]checkpoint,
 			return nil, fmt.Errorf("%s now leads through a link", path)
 		case exists == c.Existed && now.text == string(c.Before):
 		case exists && !force && !slices.Contains(known[path], digest(now.text)):
-			return nil, fmt.Errorf("%s has been changed by something else since the agent edited it", path)
+			return nil, fmt.Errorf("%s %w", path, ErrChanged)
 		default:
 			undo = append(undo, c)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/ferrule/ferrule/internal/render"
 	"github.com/ferrule/ferrule/internal/tui"
 	"github.com/ferrule/ferrule/llm"
+	"github.com/ferrule/ferrule/tools"
 )
 
 func (a *app) chatCommand() *cobra.Command {
@@ -58,7 +59,7 @@ func (a *app) chatCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&latest, "continue", "c", false, "go on with the agent's latest session")
 	cmd.Flags().StringVar(&url, "url", "", "talk to an agent of the Ferrule server at this `address`, signed in by FERRULE_TOKEN")
 	cmd.MarkFlagsMutuallyExclusive("resume", "continue")
-	for _, serversOwn := range []string{"allowed-tools", "disallowed-tools", "permission-mode", "setting-sources", "snapshot", "sample", "max-read"} {
+	for _, serversOwn := range []string{"allowed-tools", "disallowed-tools", "permission-mode", "setting-sources", "writable", "no-sandbox", "snapshot", "sample", "max-read"} {
 		cmd.MarkFlagsMutuallyExclusive("url", serversOwn)
 	}
 	return cmd
@@ -117,6 +118,10 @@ type localConversation struct {
 
 func (c localConversation) Display(ctx context.Context, id string) (*ferrule.Display, error) {
 	return ferrule.ReadDisplay(ctx, c.store, ferrule.Principal{}, c.ID(), id, 0, 0)
+}
+
+func (c localConversation) RewindFiles(ctx context.Context, prompt int64, opts *tools.RewindOptions) ([]string, error) {
+	return tools.Rewind(ctx, c.Session, prompt, opts)
 }
 
 func (l *localChat) Open(ctx context.Context, id string, approve ferrule.Approver) (tui.Conversation, error) {

@@ -29,6 +29,7 @@ func (r *repl) commands() []Command {
 		{"/cost", "", "Show this session's tokens, cost and savings", cost},
 		{"/rows", "[FILE]", "Show all of the last table, or save it as CSV", r.rows},
 		{"/retry", "", "Finish a turn that failed or was stopped", r.retry},
+		{"/rewind", "[N]", "Take back the last N prompts and their file edits", r.rewind},
 		{"/compact", "[FOCUS]", "Replace the model's history with a summary", r.compact},
 		{"/reset", "", "Start a new conversation", r.reset},
 		{"/resume", "[ID]", "Go back to an earlier conversation", r.resume},
@@ -168,12 +169,12 @@ func (r *repl) compact(ctx context.Context, c Conversation, focus string) (strin
 	if !ok {
 		return "", errNotHere
 	}
-	if !r.used {
-		return "There is nothing to compact yet.", nil
-	}
 	result, err := session.Compact(ctx, focus)
 	if err != nil {
 		return "", err
+	}
+	if result.Spend == (ferrule.Spend{}) {
+		return "There is nothing to compact yet.", nil
 	}
 	return "The history is now a summary: " + render.Spend(result.Spend), nil
 }
