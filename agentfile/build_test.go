@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -202,5 +203,32 @@ func TestCommandTool(t *testing.T) {
 	project(t, minimal+"tools: [{name: a, type: command, description: d, command: sh, args: [-c, 'echo {{a}}'], parameters: {a: string}}]")
 	if got := loaderFor(nil).Check(t.Context(), "").Error(); !strings.Contains(got, "would be run as shell code") {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestBashSandboxKeys(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has the sandbox")
+	}
+	outside, cache := t.TempDir(), t.TempDir()
+	for keys, want := range map[string]string{
+		"enabled: true": "refused",
+		"enabled: true, writable: [" + outside + "]":  "written",
+		"enabled: true, no_sandbox: yes":              "written",
+		"enabled: true, cache_dir: " + cache + "/own": cache + "/own/",
+	} {
+		project(t, minimal+"claude: {allowed_tools: [Bash], bash: {"+keys+"}}")
+		l := loaderFor(llmtest.Script(
+			llmtest.Call("Bash", map[string]string{"command": "touch " + outside + "/x && echo written || echo refused; echo $XDG_CACHE_HOME"}), llmtest.Say("Done")))
+		l.Tools.CacheDir = cache
+		result, err := mustLoad(t, l, "").Run(t.Context(), "Go")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := result.Calls[0].Text(); strings.Contains(got, "turn the sandbox off") {
+			t.Skip("no Landlock")
+		} else if !strings.Contains(got, want) {
+			t.Errorf("with %s: %q, want %q", keys, got, want)
+		}
 	}
 }

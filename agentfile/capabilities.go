@@ -1,6 +1,7 @@
 package agentfile
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path"
@@ -42,9 +43,11 @@ func (b *builder) addBuiltinTools() {
 
 // builtinTools returns, in a fixed order, those of the names that are built in.
 func (b *builder) builtinTools(names []string) []*ferrule.Tool {
-	var options tools.Options
+	options, bash := b.loader.Tools, &b.file.Claude.Bash
+	options.Writable = slices.Concat(options.Writable, bash.Writable)
+	options.CacheDir, options.NoSandbox = cmp.Or(bash.CacheDir, options.CacheDir), options.NoSandbox || bash.NoSandbox
 	if b.file.Claude.DisableSubprocessEnvScrub {
-		options.Env = os.Environ()
+		options.Env = append(os.Environ(), options.Env...)
 	}
 	named, _ := options.Named(slices.DeleteFunc(tools.Names(), func(name string) bool { return !slices.Contains(names, name) })...) // only known names are left
 	return named

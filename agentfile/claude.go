@@ -75,6 +75,13 @@ type Bash struct {
 	// ExcludedCommands never run, with any arguments, wherever they stand in a script.
 	ExcludedCommands []string `yaml:"excluded_commands"`
 	AllowUnsafe      bool     `yaml:"allow_unsafe" is:"inert"`
+
+	// Writable are folders, beyond the working directories, in which commands may write.
+	Writable []string `yaml:"writable" is:"path"`
+	// CacheDir holds the commands' build caches. Unset, they are in Ferrule's cache folder.
+	CacheDir string `yaml:"cache_dir" is:"path"`
+	// NoSandbox lets commands write wherever you can.
+	NoSandbox bool `yaml:"no_sandbox"`
 }
 
 // FileSystem offers the file tools.

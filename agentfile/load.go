@@ -14,6 +14,7 @@ import (
 	"github.com/ferrule/ferrule/internal/suggest"
 	"github.com/ferrule/ferrule/internal/textfile"
 	"github.com/ferrule/ferrule/llm"
+	"github.com/ferrule/ferrule/tools"
 )
 
 // A Loader reads agent files and builds their agents. Only Model is required.
@@ -30,6 +31,8 @@ type Loader struct {
 	// Settings builds hooks, skills and setting sources, once the agent has its
 	// tools. Package extra has it. Without it, a file that uses them is an error.
 	Settings Kind
+	// Tools configures the built-in tools. A file's claude.bash adds to it.
+	Tools tools.Options
 
 	// Builtin holds NAME/agent.yaml for each built-in agent.
 	Builtin fs.FS

@@ -85,6 +85,7 @@ func TestProblems(t *testing.T) {
 		{"embedding_provider: {provider: openai, name: x, auth_provider: bedrock}", `warning: embedding_provider.auth_provider: applies only to anthropic`},
 		{"tools: [{name: a, type: netbox}, {name: a, type: netbox}]", `another tool is called "a"`},
 		{"tools: [{name: a b, type: netbox}]", `letters, digits`},
+		{"claude: {bash: {writable: [nowhere]}}", "nowhere does not exist"},
 		{"tools: [{name: a, type: funktion, file: x}]", `did you mean "function"?`},
 		{"tools: [{name: a, tpye: mcp, command: x}]", `did you mean "type"?`},
 		{"tools: [{name: a, type: command, description: d, command: uvx}]", `uvx is not on PATH; install uv`},

@@ -87,6 +87,9 @@ func (f *File) validateClaude() {
 		c.WebSearch = false
 	}
 	f.mustExist("claude.working_directory", c.WorkingDirectory)
+	for i, dir := range c.Bash.Writable { // the sandbox can open only what is there
+		f.mustExist(item("claude.bash.writable", i), dir)
+	}
 	for i, dir := range f.Permissions.AdditionalDirectories {
 		f.mustExist(item("permissions.additional_directories", i), dir)
 	}

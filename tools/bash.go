@@ -136,7 +136,7 @@ func (s *shell) startSandboxed(cmd *exec.Cmd, o Options, dirs []string) (err err
 	}
 	err = sandbox.Start(cmd, writable)
 	if errors.Is(err, sandbox.ErrUnavailable) {
-		return fmt.Errorf("the command was not run: %w; the agent's owner can turn the sandbox off", err)
+		return fmt.Errorf("the command was not run: %w; the agent's owner can turn the sandbox off, with claude.bash.no_sandbox or Options.NoSandbox", err)
 	}
 	return err
 }

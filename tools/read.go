@@ -33,23 +33,26 @@ const (
 	maxPage      = 80_000 // bytes of text from one Read, Grep or WebFetch
 	maxFile      = 10 << 20
 
-	// Claude's limits. Past them, every later request of the session would fail.
+	// Claude's limits.
 	maxImage     = 5 << 20 / 4 * 3 // 5 MB once in base64
 	maxImageSide = 8000
+
+	pdfType = "application/pdf"
 )
 
 type readInput struct {
 	FilePath string `json:"file_path" jsonschema:"absolute, or from the working directory"`
 	Offset   int    `json:"offset,omitempty" jsonschema:"the first line to read, from 1"`
 	Limit    int    `json:"limit,omitempty" jsonschema:"how many lines; 2000 by default"`
+	Pages    string `json:"pages,omitempty" jsonschema:"of a long PDF, up to 20, such as 1-5"`
 }
 
-func readTool() *ferrule.Tool {
+func (o Options) readTool() *ferrule.Tool {
 	return readOnly(guarded("Read", "Read a text file with line numbers, or look at an image or a PDF.",
-		func(in readInput) permission.Request { return reads(in.FilePath) }, read))
+		func(in readInput) permission.Request { return reads(in.FilePath) }, o.read))
 }
 
-func read(ctx context.Context, in readInput) (ferrule.Output, error) {
+func (o Options) read(ctx context.Context, in readInput) (ferrule.Output, error) {
 	if in.Offset < 0 || in.Limit < 0 {
 		return ferrule.Output{}, errors.New("offset and limit cannot be negative")
 	}
@@ -67,12 +70,14 @@ func read(ctx context.Context, in readInput) (ferrule.Output, error) {
 	head, _ := r.Peek(512) // an error comes again from the next read
 
 	var out ferrule.Output
-	if mediaType := http.DetectContentType(head); isMedia(mediaType) {
-		var data []byte
-		if data, err = io.ReadAll(io.LimitReader(r, maxFile+1)); err == nil {
-			out, err = mediaOutput(mediaType, data)
-		}
-	} else {
+	switch mediaType := http.DetectContentType(head); {
+	case in.Pages != "" && mediaType != pdfType:
+		err = errors.New("pages is only for a PDF")
+	case in.Pages != "":
+		out, err = o.readPages(ctx, r, in.Pages)
+	case isMedia(mediaType):
+		out, err = readMedia(r, mediaType)
+	default:
 		var text string
 		text, err = numberLines(ctx, transform.NewReader(r, unicode.BOMOverride(transform.Nop)), max(in.Offset, 1), cmp.Or(in.Limit, defaultLines))
 		out = ferrule.TextOutput(text)
@@ -145,14 +150,22 @@ func clipLine(line []byte) string {
 
 func isMedia(mediaType string) bool {
 	switch mediaType {
-	case "application/pdf", "image/png", "image/jpeg", "image/gif", "image/webp":
+	case pdfType, "image/png", "image/jpeg", "image/gif", "image/webp":
 		return true
 	}
 	return false
 }
 
+func readMedia(r io.Reader, mediaType string) (ferrule.Output, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxFile+1))
+	if err != nil {
+		return ferrule.Output{}, err
+	}
+	return mediaOutput(mediaType, data)
+}
+
 func mediaOutput(mediaType string, data []byte) (ferrule.Output, error) {
-	if mediaType == "application/pdf" {
+	if mediaType == pdfType {
 		return ferrule.Output{Blocks: []llm.Block{llm.PDF(data)}}, checkPDF(data)
 	}
 	mediaType, err := checkImage(data)
@@ -162,7 +175,7 @@ func mediaOutput(mediaType string, data []byte) (ferrule.Output, error) {
 func checkPDF(data []byte) error {
 	switch {
 	case len(data) > maxFile:
-		return fmt.Errorf("the PDF is larger than %d MB", maxFile>>20)
+		return fmt.Errorf("the PDF is larger than %d MB, too much to take whole", maxFile>>20)
 	case !bytes.HasPrefix(data, []byte("%PDF-")) || !bytes.Contains(data, []byte("%%EOF")):
 		return errors.New("the PDF is damaged")
 	case bytes.Contains(data, []byte("/Encrypt")):

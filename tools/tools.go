@@ -41,6 +41,10 @@ type Options struct {
 	// NoSandbox lets commands write wherever this process can. Without it,
 	// Bash refuses to run on a Linux kernel that lacks Landlock.
 	NoSandbox bool
+
+	// PDFText returns the text of some pages of a PDF, for Read's pages input.
+	// Package tools/pdf has one. Without it, Read gives the whole PDF and says so.
+	PDFText func(ctx context.Context, pdf []byte, pages []int) (string, error)
 }
 
 // Names returns the names that [Options.Named] accepts.
@@ -55,7 +59,7 @@ func (o Options) Named(names ...string) ([]*ferrule.Tool, error) {
 		names = append(slices.Clip(names), "TaskOutput", "TaskStop")
 	}
 	makers := map[string]func() *ferrule.Tool{
-		"Read": readTool, "Write": writeTool, "Edit": editTool, "Glob": globTool, "Grep": grepTool,
+		"Read": o.readTool, "Write": writeTool, "Edit": editTool, "Glob": globTool, "Grep": grepTool,
 		"Bash": o.bashTool, "TaskOutput": taskOutputTool, "TaskStop": taskStopTool,
 		"WebFetch":  func() *ferrule.Tool { return webFetchTool(publicweb.Client{}) },
 		"WebSearch": webSearchTool, "TodoWrite": todoWriteTool, "AskUserQuestion": askUserQuestionTool,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"image"
 	"image/png"
 	"net"
@@ -125,6 +126,17 @@ func TestRead(t *testing.T) {
 		if out, err := p.invoke("Read", `{"file_path":"`+name+`"}`); err != nil || out.Blocks[0].MediaType != want {
 			t.Errorf("Read %s = %v, %v; want %s", name, out, err, want)
 		}
+	}
+}
+
+func TestReadPages(t *testing.T) {
+	p := newProject(t, map[string]string{"doc": "%PDF-1.4\n%%EOF", "plain": "a"})
+	p.want("Read", `{"file_path":"doc","pages":"2"}`, "[Pages cannot be picked out here, so this is the whole PDF.]")
+	p.options.PDFText = func(_ context.Context, _ []byte, pages []int) (string, error) { return fmt.Sprint(pages), nil }
+	p.want("Read", `{"file_path":"doc","pages":"1-3, 7"}`, "[1 2 3 7]\n[The text of pages 1-3, 7, without pictures.]")
+	p.wantError("Read", `{"file_path":"plain","pages":"1"}`, "only for a PDF")
+	for pages, want := range map[string]string{"0": "write it as", "3-1": "write it as", "2-": "write it as", "1-20,30": "at most 20"} {
+		p.wantError("Read", `{"file_path":"doc","pages":"`+pages+`"}`, want)
 	}
 }
 

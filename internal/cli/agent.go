@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,8 +12,10 @@ import (
 	"github.com/ferrule/ferrule/agentfile"
 	"github.com/ferrule/ferrule/agentfile/extra"
 	"github.com/ferrule/ferrule/agents"
+	"github.com/ferrule/ferrule/internal/document"
 	"github.com/ferrule/ferrule/llm"
 	"github.com/ferrule/ferrule/permission"
+	"github.com/ferrule/ferrule/tools/pdf"
 )
 
 // toolKinds builds the types of tool that package agentfile does not link itself.
@@ -31,6 +34,8 @@ type agentFlags struct {
 	disallowedTools []string
 	permissionMode  string
 	settingSources  []string
+	writable        []string
+	noSandbox       bool
 
 	// The rest are for commands to set.
 
@@ -50,6 +55,8 @@ func (f *agentFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.disallowedTools, "disallowed-tools", nil, "`rules` for calls that never run")
 	flags.StringVar(&f.permissionMode, "permission-mode", "", "`mode` for calls that no rule decides: default, acceptEdits, dontAsk, plan or bypassPermissions")
 	flags.StringSliceVar(&f.settingSources, "setting-sources", nil, "`sources` of .claude settings to read: user, project, local or all")
+	flags.StringArrayVar(&f.writable, "writable", nil, "let Bash commands also write in this `folder`")
+	flags.BoolVar(&f.noSandbox, "no-sandbox", false, "let Bash commands write wherever you can")
 }
 
 // loadAgent builds the named agent and prints its warnings. The caller closes
@@ -103,6 +110,11 @@ func (a *app) loader(name string, flags *agentFlags) (*agentfile.Loader, error) 
 		Env: os.LookupEnv, ConfigDirs: a.userConfigDirs(), UseModel: flags.model, Adjust: adjust,
 		ModelOptional: flags.modelOptional,
 	}
+	loader.Tools.PDFText = pdf.Text
+	if cache, err := a.cacheDir(); err == nil { // the tools work without one
+		loader.Tools.CacheDir = filepath.Join(cache, "bash")
+		document.SetCacheDir(cache)
+	}
 	if flags.connect != nil {
 		loader.Model = flags.connect
 	}
@@ -125,6 +137,15 @@ func (f *agentFlags) adjustment() (func(*agentfile.File), error) {
 	if _, err := permission.ParseMode(f.permissionMode); err != nil && f.permissionMode != "" {
 		return nil, usageErrorf("--permission-mode: %w", err)
 	}
+	writable := make([]string, len(f.writable))
+	for i, dir := range f.writable {
+		if writable[i], err = filepath.Abs(dir); err == nil {
+			_, err = os.Stat(dir)
+		}
+		if err != nil {
+			return nil, usageErrorf("--writable: %w", err)
+		}
+	}
 	return func(file *agentfile.File) {
 		c := &file.Claude
 		c.AllowedTools = append(c.AllowedTools, allow...)
@@ -135,6 +156,7 @@ func (f *agentFlags) adjustment() (func(*agentfile.File), error) {
 		if f.settingSources != nil {
 			c.SettingSources = f.settingSources
 		}
+		c.Bash.Writable, c.Bash.NoSandbox = append(c.Bash.Writable, writable...), c.Bash.NoSandbox || f.noSandbox
 		if f.adjust != nil {
 			f.adjust(file)
 		}
