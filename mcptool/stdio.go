@@ -52,13 +52,9 @@ func (c *Client) start() (*process, error) {
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
-	release, untethered := proc.Tether(p.cmd) // without it, the end of its input still tells the server that we are gone
 	go func() {
 		defer close(p.exited)
 		_ = proc.Wait(p.cmd) // lastWords reports the status
-		if untethered == nil {
-			release()
-		}
 	}()
 	return p, nil
 }

@@ -27,8 +27,12 @@ func Run(cmd *exec.Cmd) error {
 	return Wait(cmd)
 }
 
-// Wait waits for a started [Command], then kills whatever it left running.
+// Wait waits for a started [Command], then kills whatever it left running. If
+// this process dies meanwhile, even by SIGKILL, the group ends too.
 func Wait(cmd *exec.Cmd) error {
+	if release, err := tether(cmd); err == nil { // a system without the means still runs the command
+		defer release()
+	}
 	err := cmd.Wait()
 	_ = Kill(cmd) // usually nothing is left
 	if errors.Is(err, exec.ErrWaitDelay) {

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Tether makes a started [Command], and what it starts from now on, end if this
-// process dies. Call release after [Wait].
-func Tether(cmd *exec.Cmd) (release func(), err error) {
+// tether makes a started [Command], and what it starts from now on, end if this
+// process dies. Call release once it has ended.
+func tether(cmd *exec.Cmd) (release func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
