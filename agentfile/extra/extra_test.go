@@ -151,3 +151,10 @@ func TestTheFilesServerBeatsOneInMCPJSON(t *testing.T) {
 		t.Errorf("%d toolsets, and the call %+v", len(agent.Toolsets), result.Calls[0])
 	}
 }
+
+func TestAMissingHookScriptIsAProblem(t *testing.T) {
+	l := project(t, llmtest.Script(), "hooks: {Stop: [{hooks: [{command: ./gone.sh now}, {command: './$NAME.sh'}, {command: exit 0}]}]}")
+	if got := l.Check(t.Context(), ""); got.Errors() != 1 || !strings.Contains(got[0].Message, "gone.sh does not exist") {
+		t.Errorf("got %v", got)
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ferrule/ferrule"
@@ -98,6 +99,9 @@ func hook(s *agentfile.Setup, key string, spec agentfile.Hook) ferrule.Hook {
 	case spec.URL != "":
 		h.Run = settings.HTTPHook{URL: spec.URL, Headers: spec.Headers}.Run
 	case spec.Command != "":
+		if program, known := hookProgram(spec); known {
+			s.Program(key+".command", program)
+		}
 		command := settings.CommandHook{Command: spec.Command, Args: spec.Args, ProjectDir: s.File.Dir}
 		if s.File.Claude.DisableSubprocessEnvScrub {
 			command.Env = os.Environ()
@@ -107,6 +111,15 @@ func hook(s *agentfile.Setup, key string, spec agentfile.Hook) ferrule.Hook {
 		s.Errorf(key+".command", "is missing; give a command or a url")
 	}
 	return h
+}
+
+// hookProgram returns the script that a hook runs, if that is plain without a shell.
+func hookProgram(spec agentfile.Hook) (program string, known bool) {
+	program = spec.Command
+	if spec.Args == nil {
+		program, _, _ = strings.Cut(program, " ")
+	}
+	return program, strings.HasPrefix(program, "./") && !strings.ContainsAny(program, "$`\"'\\*?[{;&|<>()\t\n")
 }
 
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
