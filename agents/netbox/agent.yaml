@@ -156,3 +156,8 @@ actions:
         LEFT JOIN taken ON taken.rack_id = k.id
         GROUP BY k.id
         ORDER BY free_units, site, rack
+
+  - label: Audit
+    group: Audits
+    question: What mistakes are in NetBox?
+    tool: netbox_audit

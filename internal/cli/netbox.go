@@ -46,6 +46,8 @@ func (a *app) netboxCommand() *cobra.Command {
 		a.netboxSQLCommand(),
 		a.netboxTablesCommand(),
 		a.netboxSnapshotCommand(),
+		a.netboxDiffCommand(),
+		a.netboxAuditCommand(),
 		a.netboxToolsCommand(),
 		a.netboxMCPCommand(),
 	)

@@ -87,7 +87,7 @@ func (s *Toolset) Tools(ctx context.Context, p ferrule.Principal) ([]*ferrule.To
 	if sql.Guide, err = guide(ctx, v.db, cat); err != nil {
 		return nil, err
 	}
-	tools = []*ferrule.Tool{sql, s.describeTool()}
+	tools = []*ferrule.Tool{sql, s.describeTool(), s.auditTool()}
 	tools = append(tools, s.apiTools(cat)...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
