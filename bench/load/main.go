@@ -1,5 +1,5 @@
 // Command load measures "ferrule serve" under many sessions: its memory, and the
-// time that it adds to the first token. It runs the real binary, with its SQLite
+// time that it adds to the first token. It runs the real binary, with its
 // store, against the fake Messages API. It reads /proc, so it needs Linux.
 //
 //	go build ./cmd/ferrule && go run ./bench/load -ferrule ./ferrule
@@ -29,6 +29,7 @@ import (
 
 var (
 	binary    = flag.String("ferrule", "./ferrule", "the binary to measure")
+	database  = flag.String("database-url", "", "an empty PostgreSQL database to use in place of SQLite")
 	sessions  = flag.Int("sessions", 10_000, "sessions to keep open, each with one turn behind it and a client following")
 	streaming = flag.Int("streaming", 1000, "turns streaming at once, for memory")
 	busy      = flag.Int("busy", 100, "turns streaming at once, for the first token")

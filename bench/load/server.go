@@ -27,7 +27,7 @@ func startServer(ctx context.Context, binary, apiURL string) (*process, error) {
 		return nil, err
 	}
 	p := &process{home: home, cmd: exec.CommandContext(ctx, binary, "serve", agent, "--port", "0", "--max-user-turns", "2000")}
-	p.cmd.Env = []string{"FERRULE_HOME=" + home, "LOG_LEVEL=warn", "ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL=" + apiURL}
+	p.cmd.Env = []string{"FERRULE_HOME=" + home, "FERRULE_DATABASE_URL=" + *database, "LOG_LEVEL=warn", "ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL=" + apiURL}
 	p.cmd.Stderr = os.Stderr
 	stdout, err := p.cmd.StdoutPipe()
 	if err != nil {

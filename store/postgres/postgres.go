@@ -76,10 +76,12 @@ func Open(ctx context.Context, url string) (*Store, error) {
 }
 
 // setUp makes PostgreSQL notice within half a minute that this machine has
-// vanished, and free what it held. By default that takes hours.
+// vanished, and free what it held, which by default takes hours. It also rules
+// out a commit that a crash could undo, as a tool would then run again.
 func setUp(ctx context.Context, conn *pgx.Conn) error {
 	_, err := conn.Exec(ctx, `SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
-		SET tcp_user_timeout = 25000; SET default_transaction_isolation = 'read committed'`)
+		SET tcp_user_timeout = 25000; SET default_transaction_isolation = 'read committed';
+		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
 	return err
 }
 
