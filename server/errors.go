@@ -62,7 +62,7 @@ func (s *Server) Explain(err error) *api.Error {
 		code = api.CannotStart
 	case errors.Is(err, ferrule.ErrBlocked):
 		code = api.Forbidden
-	case s.replicas != nil && !s.storeAnswers():
+	case s.replicas != nil && s.replicas.Disconnected(err):
 		return s.Explain(errNoStore)
 	default:
 		s.log.Error("request failed", "error", err)

@@ -15,7 +15,7 @@ import (
 // how soon followers learn that a replica has died.
 const (
 	checkRunning = 2 * time.Second
-	checkIdle    = 30 * time.Second
+	checkIdle    = 2 * time.Minute
 )
 
 // A mirror fills a conversation's feed with what happens on other replicas,

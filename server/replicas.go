@@ -21,6 +21,8 @@ type Cluster interface {
 	// Listen calls hear with nil once it is listening, and then with each
 	// message, until ctx ends or it fails.
 	Listen(ctx context.Context, hear func(message []byte)) error
+	// Disconnected reports whether an error means that the store was out of reach.
+	Disconnected(err error) bool
 }
 
 const (
@@ -177,7 +179,11 @@ func (r *replicas) listen() {
 					r.server.log.Info("the database is back")
 				}
 				lost = false
-				r.doubtMirrors()
+				r.working.Go(func() {
+					if r.pause(2 * retryEvery) { // for running turns to take their locks again
+						r.doubtMirrors()
+					}
+				})
 			} else if json.Unmarshal(message, &b) == nil && b.From != r.name {
 				for _, n := range b.Notes {
 					r.hear(n)

@@ -41,6 +41,8 @@ func (n *network) Locked(_ context.Context, session string) (bool, error) {
 	return locked, nil
 }
 
+func (*network) Disconnected(error) bool { return false }
+
 func (n *network) Broadcast(_ context.Context, message []byte) error {
 	if n.mute.Load() {
 		return errors.New("no connection")

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/ferrule/ferrule"
@@ -96,10 +97,13 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) error {
 }
 
 // ready tells a load balancer whether to send work here.
-func (s *Server) ready(w http.ResponseWriter, _ *http.Request) error {
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
 	if err := s.slots.unlessDraining(func() {}); err != nil {
 		return err
-	} else if !s.storeAnswers() {
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	defer cancel()
+	if _, err := s.store.SignIn(ctx, ""); !errors.Is(err, ferrule.ErrNotFound) { // any read would do
 		return errNoStore
 	}
 	return ok(w, map[string]bool{"ready": true}, nil)

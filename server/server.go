@@ -166,14 +166,6 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	return s.conversations.closeAll()
 }
 
-// storeAnswers reports whether the store can be read now.
-func (s *Server) storeAnswers() bool {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	_, err := s.store.SignIn(ctx, "")
-	return errors.Is(err, ferrule.ErrNotFound)
-}
-
 // until returns a context that also ends when end does.
 func until(ctx, end context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)

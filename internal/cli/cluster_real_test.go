@@ -79,7 +79,7 @@ func (c *cluster) ferrule(args ...string) *exec.Cmd {
 
 // start starts a replica, and returns a function that waits until it serves.
 func (c *cluster) start(i int) (wait func()) {
-	cmd := c.ferrule("serve", "--port", c.ports[i], "--database-url", c.database, "--max-user-turns", "1000", "--drain", "1s")
+	cmd := c.ferrule("serve", "--port", c.ports[i], "--database-url", c.database, "--max-user-turns", "1000", "--drain", "5s")
 	stdout, err := cmd.StdoutPipe()
 	c.must(err)
 	c.must(cmd.Start())

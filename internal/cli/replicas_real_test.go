@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -23,13 +24,14 @@ import (
 	"github.com/ferrule/ferrule/llm/llmtest"
 	"github.com/ferrule/ferrule/mcptool"
 	"github.com/ferrule/ferrule/server/api"
+	"github.com/ferrule/ferrule/server/client"
 	"github.com/ferrule/ferrule/store/postgres"
 )
 
 // Each message makes the model call a tool that needs approval, and nginx sends
 // the message, the stream and the approval to whichever replica is next.
 func TestRealReplicasUnderKills(t *testing.T) {
-	const conversations, messages = 200, 3
+	const conversations, messages = 200, 2
 	type job struct {
 		Name string `json:"name"`
 	}
@@ -47,7 +49,7 @@ func TestRealReplicasUnderKills(t *testing.T) {
 	})}}
 	mcp := httptest.NewServer(tools)
 	claude := httptest.NewServer(&llmtest.API{Model: &llmtest.Model{Respond: func(req *llm.Request) llmtest.Reply {
-		if asked.Add(1)%150 == 0 {
+		if asked.Add(1)%140 == 0 {
 			moment <- struct{}{}
 		}
 		reply := llmtest.Reply{Text: "One two three four five six seven eight nine ten.", Pace: 40 * time.Millisecond}
@@ -78,14 +80,14 @@ func TestRealReplicasUnderKills(t *testing.T) {
 			}
 		})
 	}
-	replace := func(i int, signal syscall.Signal) func() {
+	kill := func(i int) func() {
 		return func() {
-			end(c.replicas[i], signal)
+			end(c.replicas[i], syscall.SIGKILL)
 			c.start(i)()
 		}
 	}
 	crash := func() { c.postgres("crash") }
-	for _, blow := range []func(){replace(0, syscall.SIGKILL), crash, replace(1, syscall.SIGKILL), replace(0, syscall.SIGTERM), crash, replace(2, syscall.SIGKILL)} {
+	for _, blow := range []func(){kill(0), crash, kill(1), crash, kill(2)} {
 		select {
 		case <-moment:
 			blow()
@@ -122,6 +124,47 @@ func TestRealReplicasUnderKills(t *testing.T) {
 	if retries == 0 || acted < conversations*messages/2 {
 		t.Error("the kills hit too few turns, or too many, to show anything")
 	}
+}
+
+// One turn lives through a crash of PostgreSQL and then a SIGTERM to its replica.
+func TestRealReplicasRideOutRestarts(t *testing.T) {
+	thinking, resume := make(chan struct{}), make(chan struct{})
+	claude := httptest.NewServer(&llmtest.API{Model: &llmtest.Model{Respond: func(req *llm.Request) llmtest.Reply {
+		if llmtest.LastText(req) == "slow" {
+			close(thinking)
+			select {
+			case <-resume:
+			case <-t.Context().Done():
+			}
+		}
+		return llmtest.Say("Done.")
+	}}})
+	t.Cleanup(claude.Close)
+	c := startCluster(t, `{name: plain, model: {provider: anthropic, name: sonnet}, instructions: {inline: Answer.}}`, claude.URL)
+	ask := func(url, text string) (err error) {
+		session, err := (&client.Client{URL: url, Token: clusterToken}).Open(t.Context(), nil)
+		if err == nil {
+			for _, err = range session.Send(t.Context(), llm.Text(text)) { //nolint:revive // only the end matters
+			}
+		}
+		return err
+	}
+	address, slow := "127.0.0.1:"+c.ports[0], make(chan error, 1)
+	go func() { slow <- ask("http://"+address, "slow") }()
+	<-thinking
+	c.postgres("crash")
+	c.must(c.replicas[0].Process.Signal(syscall.SIGTERM))
+	for conn, err := net.Dial("tcp", address); err == nil; conn, err = net.Dial("tcp", address) {
+		conn.Close()
+		<-time.After(10 * time.Millisecond)
+	}
+	<-time.After(time.Second) // the pool checks only connections that have rested so long
+	for range 6 {
+		c.must(ask(c.url, "quick"))
+	}
+	close(resume)
+	c.must(<-slow)
+	c.must(c.replicas[0].Wait())
 }
 
 func TestRealReplicasTakeOverFromSQLite(t *testing.T) {

@@ -144,7 +144,8 @@ func (a *app) serve(cmd *cobra.Command, names []string, flags *serveFlags) (err 
 	if flags.ready != nil {
 		flags.ready(url)
 	}
-	return a.serveUntilDone(ctx, listener, handler, flags.drain)
+	_, replica := store.(server.Cluster)
+	return a.serveUntilDone(ctx, listener, handler, flags.drain, replica)
 }
 
 func (a *app) listen(ctx context.Context, flags *serveFlags, portGiven bool) (net.Listener, error) {
@@ -164,7 +165,7 @@ func (a *app) listen(ctx context.Context, flags *serveFlags, portGiven bool) (ne
 }
 
 // serveUntilDone serves until ctx ends, and then gives running turns time to finish.
-func (a *app) serveUntilDone(ctx context.Context, listener net.Listener, handler *server.Server, drain time.Duration) error {
+func (a *app) serveUntilDone(ctx context.Context, listener net.Listener, handler *server.Server, drain time.Duration, replica bool) error {
 	web := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
@@ -176,6 +177,12 @@ func (a *app) serveUntilDone(ctx context.Context, listener net.Listener, handler
 	case err = <-failed:
 	case <-ctx.Done():
 		a.log.Info("shutting down", "drain", drain)
+	}
+	if replica {
+		// A refused connection makes a proxy try the next replica, where a 503
+		// would reach the person. Any of them can still reach the turns here.
+		web.SetKeepAlivesEnabled(false)
+		_ = listener.Close() // it is not used again
 	}
 	turnsCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drain)
 	defer cancel()

@@ -59,6 +59,8 @@ type sessionStore interface {
 	Prune(ctx context.Context, before time.Time) (int, error)
 }
 
+var _ server.Cluster = (*postgres.Store)(nil) // or replicas would not hear each other
+
 // addDatabaseFlag gives --database-url to the commands that open the store.
 func (a *app) addDatabaseFlag(root *cobra.Command) {
 	for _, path := range []string{"run", "chat", "serve", "sessions"} {

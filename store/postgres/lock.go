@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,7 +17,7 @@ import (
 )
 
 // heartbeat is how soon a broken connection is noticed while locks are held.
-const heartbeat = 500 * time.Millisecond
+const heartbeat = 200 * time.Millisecond
 
 // Lock implements [ferrule.Log] with an advisory lock, which PostgreSQL releases
 // when the process dies.
@@ -42,14 +42,6 @@ func (s *Store) Locked(ctx context.Context, session string) (locked bool, err er
 	return locked, err
 }
 
-// Append implements [ferrule.Log].
-func (s *Store) Append(ctx context.Context, session string, after int64, entries ...ferrule.Event) error {
-	if _, lost := s.locks.lost.Load(lockKey(s.secret, session)); lost {
-		return fmt.Errorf("another process took the session over while PostgreSQL was out of reach: %w", ferrule.ErrConflict)
-	}
-	return s.tables.Append(ctx, session, after, entries...)
-}
-
 func lockKey(salt, name string) int64 {
 	sum := sha256.Sum256([]byte(salt + "\x00" + name))
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
@@ -58,7 +50,8 @@ func lockKey(salt, name string) int64 {
 // locks holds all of a store's advisory locks on one connection.
 type locks struct {
 	connect func(context.Context) (*pgx.Conn, error)
-	lost    sync.Map // keys that were taken from their holders, until those release them
+	lost    sync.Map                  // keys that were taken from their holders, until those release them
+	worked  atomic.Pointer[time.Time] // when the connection last did
 
 	// life ends with the store. Statements run under it and not under a caller's
 	// context, since cancelling one breaks the connection and drops every lock.
@@ -135,8 +128,30 @@ func (l *locks) use(f func(context.Context) error) (err error) {
 	}
 	if err != nil {
 		err, l.conn = errors.Join(err, l.conn.Close(ctx)), nil
+		return err
 	}
-	return err
+	l.worked.Store(new(time.Now()))
+	return nil
+}
+
+// await waits until it is known whether a held lock has survived, and reports
+// false if it was not held or the outage has gone on too long.
+func (l *locks) await(ctx context.Context, key int64) bool {
+	began := time.Now()
+	l.mu.Lock()
+	held := l.held[key]
+	l.mu.Unlock()
+	for held && time.Since(*l.worked.Load()) < outage {
+		select {
+		case <-time.After(heartbeat):
+		case <-ctx.Done():
+			return false
+		}
+		if l.worked.Load().After(began) {
+			return true
+		}
+	}
+	return false
 }
 
 // regain takes the held locks on a new connection.

@@ -165,6 +165,24 @@ func TestRealTurnWithoutItsLockRunsNothing(t *testing.T) {
 	}
 }
 
+func TestRealAppendOutlastsItsConnection(t *testing.T) {
+	a, b := pair(t)
+	log := []ferrule.Event{{Seq: 1, Kind: ferrule.KindOpen, Origin: new(ferrule.Origin)}, {Seq: 2, Kind: ferrule.KindNote, Text: "ours"}}
+	must(t, a.Append(t.Context(), "s", 0, log[0]))
+	_, err := a.Lock(t.Context(), "s")
+	must(t, err)
+	var pid int
+	must(t, a.db.QueryRowContext(t.Context(), `SELECT pg_backend_pid()`).Scan(&pid))
+	_, err = b.db.ExecContext(t.Context(), `SELECT pg_terminate_backend($1, 10000)`, pid)
+	must(t, err)
+	must(t, a.Append(t.Context(), "s", 1, log[1]))
+
+	must(t, a.expect(t.Context(), "s", 1, log[1]))
+	if log[1].Text = "theirs"; a.expect(t.Context(), "s", 1, log[1]) == nil {
+		t.Error("another writer's entry passed for ours")
+	}
+}
+
 func TestRealBroadcast(t *testing.T) {
 	a, b := pair(t)
 	heard := make(chan []byte, 8)
