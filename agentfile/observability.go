@@ -1,5 +1,10 @@
 package agentfile
 
+import (
+	"regexp"
+	"strings"
+)
+
 // Observability configures OpenTelemetry.
 type Observability struct {
 	Enabled            bool              `yaml:"enabled"`
@@ -85,4 +90,33 @@ type AzureMonitorExporter struct {
 	ConnectionString      string `yaml:"connection_string" is:"secret"`
 	DisableOfflineStorage bool   `yaml:"disable_offline_storage"`
 	StorageDirectory      string `yaml:"storage_directory"`
+}
+
+func (f *File) validateObservability() {
+	r := f.report
+	traces := f.Observability.Traces
+	for i, pattern := range traces.RedactionPatterns {
+		if _, err := regexp.Compile(pattern); err != nil {
+			r.errorf(item("observability.traces.redaction_patterns", i), "%v; use RE2 syntax", err)
+		}
+	}
+	if traces.MaxQueueSize < traces.MaxExportBatchSize {
+		r.errorf("observability.traces.max_queue_size", "must be at least max_export_batch_size, %d", traces.MaxExportBatchSize)
+	}
+	if !f.Observability.Enabled {
+		return
+	}
+	for i, namespace := range f.Observability.Logs.FilterNamespaces {
+		if root, _, _ := strings.Cut(namespace, "."); root != "ferrule" {
+			r.warnf(item("observability.logs.filter_namespaces", i), "%q matches no logs; use ferrule, or a part such as ferrule.agent", namespace)
+		}
+	}
+	exporters := f.Observability.Exporters
+	if exporters.OTLP != nil && exporters.OTLP.Compression == "deflate" {
+		r.warnf("observability.exporters.otlp.compression", "deflate is not supported, so gzip is used")
+	}
+	if exporters.AzureMonitor != nil && exporters.AzureMonitor.Enabled {
+		r.warnf("observability.exporters.azure_monitor", "nothing is sent to Azure Monitor directly; point exporters.otlp at an "+
+			"OpenTelemetry Collector, and give the connection string to its azuremonitor exporter")
+	}
 }

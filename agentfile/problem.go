@@ -60,6 +60,10 @@ func (f *File) Problem(field, format string, args ...any) Problem {
 	return f.report.problem(field, fmt.Sprintf(format, args...))
 }
 
+// Has reports whether the file gives a field, such as "model.name", rather than
+// leaving it to its default.
+func (f *File) Has(field string) bool { return f.report.has(field) }
+
 type position struct {
 	file string
 	line int

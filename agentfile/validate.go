@@ -1,7 +1,6 @@
 package agentfile
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/ferrule/ferrule/permission"
@@ -50,16 +49,7 @@ func (f *File) validate() {
 	for i := range f.TestCases {
 		f.validateCase(item("test_cases", i), &f.TestCases[i])
 	}
-
-	traces := f.Observability.Traces
-	for i, pattern := range traces.RedactionPatterns {
-		if _, err := regexp.Compile(pattern); err != nil {
-			r.errorf(item("observability.traces.redaction_patterns", i), "%v; use RE2 syntax", err)
-		}
-	}
-	if traces.MaxQueueSize < traces.MaxExportBatchSize {
-		r.errorf("observability.traces.max_queue_size", "must be at least max_export_batch_size, %d", traces.MaxExportBatchSize)
-	}
+	f.validateObservability()
 }
 
 func (f *File) validateModel(field string, m *Model) {

@@ -73,6 +73,9 @@ func (a *app) loadAgent(ctx context.Context, name string, flags *agentFlags) (*a
 	for _, warning := range agent.File.Warnings {
 		a.notef("%s", warning)
 	}
+	if err := a.observe(ctx, agent); err != nil {
+		return nil, errors.Join(err, agent.Close())
+	}
 	return agent, nil
 }
 

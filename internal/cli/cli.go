@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -24,6 +25,7 @@ type app struct {
 	stdout, stderr io.Writer // results, and everything else
 	getenv         func(string) string
 	log            *slog.Logger
+	observers      observers
 
 	netbox  netboxFlags
 	dotenv  dotenvState
@@ -44,7 +46,8 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
-	return a.exit(ctx, a.rootCommand().ExecuteContext(ctx))
+	err := a.rootCommand().ExecuteContext(ctx)
+	return a.exit(ctx, errors.Join(err, a.observers.close(ctx)))
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -80,6 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	a.addIngestFlag(root)
 	a.addDatabaseFlag(root)
+	a.addVersion(root)
 	a.addCompletions(root)
 	return root
 }
@@ -95,6 +99,7 @@ func (a *app) setUp() error {
 		}
 	}
 	a.log = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
+	a.exportLogs()
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ferrule/ferrule/internal/telemetry"
 	"github.com/ferrule/ferrule/netbox"
 	"github.com/ferrule/ferrule/netbox/query"
 	"github.com/ferrule/ferrule/netbox/sample"
@@ -65,6 +66,7 @@ func (a *app) netboxClient(source netboxFlags) (*netbox.Client, error) {
 	}
 	cfg.URL, cfg.Token = cmp.Or(source.url, cfg.URL), cmp.Or(source.token, cfg.Token)
 	cfg.Logger, cfg.ShowSecrets = a.log, source.showSecrets
+	cfg.WrapTransport = telemetry.NetBoxTransport
 	client, err := netbox.NewClient(cfg)
 	return client, netboxError(err)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ferrule/ferrule"
+	"github.com/ferrule/ferrule/internal/telemetry"
 	"github.com/ferrule/ferrule/server"
 	"github.com/ferrule/ferrule/server/agui"
 	"github.com/ferrule/ferrule/server/holodeck"
@@ -167,7 +168,7 @@ func (a *app) listen(ctx context.Context, flags *serveFlags, portGiven bool) (ne
 // serveUntilDone serves until ctx ends, and then gives running turns time to finish.
 func (a *app) serveUntilDone(ctx context.Context, listener net.Listener, handler *server.Server, drain time.Duration, replica bool) error {
 	web := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: telemetry.Continue(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)

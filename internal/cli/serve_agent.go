@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"net/url"
-	"runtime/debug"
 	"strings"
 	"unicode"
 
@@ -87,11 +86,4 @@ func servedActions(actions []agentfile.Action) []api.Action {
 		})
 	}
 	return served
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return strings.TrimPrefix(info.Main.Version, "v")
-	}
-	return "dev"
 }
