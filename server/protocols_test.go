@@ -206,11 +206,15 @@ func TestAGUI(t *testing.T) {
 func TestAgentAsMCPTool(t *testing.T) {
 	c := serveProtocols(t)
 	transport := &mcp.StreamableClientTransport{Endpoint: c.url + "/mcp", HTTPClient: &http.Client{Transport: c}}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
+	steps := make(chan string, 8)
+	options := &mcp.ClientOptions{ProgressNotificationHandler: func(_ context.Context, n *mcp.ProgressNotificationClientRequest) { steps <- n.Params.Message }}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(t.Context(), transport, nil)
 	c.must(err)
 	defer session.Close()
 	ask := func(message, thread, want string, failed bool) string {
-		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "ask_net", Arguments: map[string]string{"message": message, "thread": thread}})
+		call := &mcp.CallToolParams{Name: "ask_net", Arguments: map[string]string{"message": message, "thread": thread}}
+		call.SetProgressToken(message)
+		result, err := session.CallTool(t.Context(), call)
 		c.must(err)
 		text := result.Content[0].(*mcp.TextContent).Text
 		if !strings.Contains(text, want) || result.IsError != failed {
@@ -220,4 +224,7 @@ func TestAgentAsMCPTool(t *testing.T) {
 	}
 	ask("more", ask("sites", "", "Albany", false), "message 5: more", false)
 	ask("fail", "", "out of order", true)
+	if step := <-steps; !strings.Contains(step, "sites") {
+		t.Errorf("progress: %s", step)
+	}
 }

@@ -28,9 +28,9 @@ func Register(s *server.Server, version string) {
 				Name:        toolName(agent.Name),
 				Description: strings.TrimSpace(fmt.Sprintf("Ask the agent %q. %s", agent.Name, agent.Description)),
 			}
-			// The call takes the request's context, so that a client who leaves stops the turn.
-			mcp.AddTool(offer, tool, func(_ context.Context, call *mcp.CallToolRequest, in question) (*mcp.CallToolResult, answer, error) {
-				out, err := ask(r.Context(), s, p, agent.Name, in, reporter(r.Context(), call))
+			// The turn takes the request's context, so that a client who leaves stops it.
+			mcp.AddTool(offer, tool, func(ctx context.Context, call *mcp.CallToolRequest, in question) (*mcp.CallToolResult, answer, error) {
+				out, err := ask(r.Context(), s, p, agent.Name, in, reporter(ctx, call))
 				return nil, out, err
 			})
 		}
