@@ -82,6 +82,12 @@ func (l *Loader) build(ctx context.Context, f *File, checking bool) *Agent {
 	if !c.DisableDefaultHooks {
 		b.maskCredentials()
 	}
+	if l.Tests != nil {
+		s := &Setup{File: f, Tool: &Tool{}, Checking: checking, Offline: l.Offline, b: b}
+		if err := l.Tests(ctx, s); err != nil {
+			s.Errorf("test_cases", "%v", err)
+		}
+	}
 	return a
 }
 

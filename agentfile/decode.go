@@ -20,6 +20,7 @@ type decoder struct {
 	file    *File
 	env     func(string) (string, bool)
 	offline bool
+	keyless bool
 	inert   map[string]bool // the keys already warned about
 }
 
@@ -278,7 +279,7 @@ func (d *decoder) substitute(n *node, field string, k key) string {
 		}
 		name, fallback, optional := strings.Cut(ref[2:len(ref)-1], ":-")
 		value, set := d.env(name)
-		if !set && !optional {
+		if optional = optional || d.keyless && (k.name == "api_key" || k.name == "endpoint"); !set && !optional {
 			if !d.offline {
 				d.errorf(field, "%s is not set; export it, or add %[1]s=... to .env", name)
 			}

@@ -1,5 +1,7 @@
 package agentfile
 
+import "encoding/json"
+
 // Evaluations say how test cases are graded.
 type Evaluations struct {
 	// Model is the judge for metrics that name none.
@@ -11,7 +13,7 @@ type Evaluations struct {
 
 // A Metric grades a reply.
 type Metric struct {
-	// Type follows from metric, criteria, metric_type or grader if it is left out.
+	// Type follows from metric, criteria, metric_type, grader or command if it is left out.
 	Type        string   `yaml:"type,omitempty" enum:"standard,geval,rag,code"`
 	Name        string   `yaml:"name,omitempty"`
 	Enabled     bool     `yaml:"enabled" default:"true"`
@@ -31,10 +33,17 @@ type Metric struct {
 	AcceptThousandsSeparators bool     `yaml:"accept_thousands_separators,omitempty"`
 	AbsoluteTolerance         *float64 `yaml:"absolute_tolerance,omitempty" range:"0.."`
 	RelativeTolerance         float64  `yaml:"relative_tolerance,omitempty" range:"0.."`
-	Scale                     int      `yaml:"scale,omitempty" is:"inert"`
-	RetryOnFailure            int      `yaml:"retry_on_failure,omitempty" is:"inert"`
-	TimeoutMS                 int      `yaml:"timeout_ms,omitempty" is:"inert"`
-	CustomPrompt              string   `yaml:"custom_prompt,omitempty" is:"inert"`
+	// Values are the texts that contains looks for. Unset, it is the ground truth.
+	Values []string `yaml:"values,omitempty"`
+	// Pattern is what regex looks for, anywhere in the reply.
+	Pattern string `yaml:"pattern,omitempty"`
+	// Schema is what json_schema holds the reply to.
+	Schema json.RawMessage `yaml:"schema,omitempty" is:"schema"`
+
+	Scale          int    `yaml:"scale,omitempty" is:"inert"`
+	RetryOnFailure int    `yaml:"retry_on_failure,omitempty" is:"inert"`
+	TimeoutMS      int    `yaml:"timeout_ms,omitempty" is:"inert"`
+	CustomPrompt   string `yaml:"custom_prompt,omitempty" is:"inert"`
 
 	// Criteria say what a G-Eval judge looks for.
 	Criteria         string   `yaml:"criteria,omitempty"`
@@ -48,6 +57,9 @@ type Metric struct {
 
 	// Grader is a Python callable, as module.path:name.
 	Grader string `yaml:"grader,omitempty"`
+	// Command is a program that grades: it reads the turn as JSON, and prints its verdict.
+	Command string   `yaml:"command,omitempty"`
+	Args    []string `yaml:"args,omitempty"`
 }
 
 // A TestCase is one prompt, or several turns of one session.
@@ -64,6 +76,18 @@ type Turn struct {
 	RetrievalContext []string       `yaml:"retrieval_context,omitempty"`
 	ExpectedTools    []ExpectedTool `yaml:"expected_tools,omitempty"`
 	Files            []Attachment   `yaml:"files,omitempty"`
+	// ToolsInOrder requires the expected tools to be called in the order listed.
+	ToolsInOrder bool `yaml:"tools_in_order,omitempty"`
+	// ForbiddenTools are calls that fail the turn.
+	ForbiddenTools []ExpectedTool `yaml:"forbidden_tools,omitempty"`
+	// ExpectedRows are the rows of a table that a tool must show, each a list of cells or one cell.
+	ExpectedRows json.RawMessage `yaml:"expected_rows,omitempty"`
+	// RowsInOrder requires the table's rows to be in the order listed.
+	RowsInOrder bool `yaml:"rows_in_order,omitempty"`
+	// MaxCostUSD, MaxTurns (model calls) and MaxSeconds fail a turn that takes more.
+	MaxCostUSD float64 `yaml:"max_cost_usd,omitempty" is:"positive"`
+	MaxTurns   int     `yaml:"max_turns,omitempty" is:"positive"`
+	MaxSeconds float64 `yaml:"max_seconds,omitempty" is:"positive"`
 	// Evaluations replace the case's or the agent's metrics.
 	Evaluations []Metric `yaml:"evaluations,omitempty"`
 	// TurnConfig is handed to code graders.

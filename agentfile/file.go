@@ -114,12 +114,14 @@ type Execution struct {
 	// FileTimeout is the seconds allowed for converting an attached file.
 	FileTimeout int `yaml:"file_timeout" default:"30" is:"positive"`
 	// DownloadTimeout is the seconds allowed for fetching an attached file.
-	DownloadTimeout   int    `yaml:"download_timeout" default:"30" is:"positive"`
-	CacheEnabled      bool   `yaml:"cache_enabled" default:"true"`
-	CacheDir          string `yaml:"cache_dir" is:"path"`
-	Verbose           bool   `yaml:"verbose"`
-	Quiet             bool   `yaml:"quiet"`
-	ParallelTestCases int    `yaml:"parallel_test_cases" range:"1.."`
+	DownloadTimeout int `yaml:"download_timeout" default:"30" is:"positive"`
+	// CacheEnabled keeps the files that test cases download, in CacheDir or else the user's cache.
+	CacheEnabled bool   `yaml:"cache_enabled" default:"true"`
+	CacheDir     string `yaml:"cache_dir" is:"path"`
+	// Verbose and Quiet stand for the flags of "ferrule test".
+	Verbose           bool `yaml:"verbose"`
+	Quiet             bool `yaml:"quiet"`
+	ParallelTestCases int  `yaml:"parallel_test_cases" range:"1.."`
 }
 
 // Resolve makes a path from the file absolute. It starts from the file's

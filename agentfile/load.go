@@ -33,6 +33,9 @@ type Loader struct {
 	Settings Kind
 	// Tools configures the built-in tools. A file's claude.bash adds to it.
 	Tools tools.Options
+	// Tests prepares the test cases, last of all. Package eval has it. With it,
+	// a built-in agent's cases are read from its tests.yaml.
+	Tests Kind
 
 	// Builtin holds NAME/agent.yaml for each built-in agent.
 	Builtin fs.FS
@@ -49,6 +52,9 @@ type Loader struct {
 	// ModelOptional lets an agent load when a model cannot be had. That model's
 	// Check method, and each use of it, then gives the reason.
 	ModelOptional bool
+	// Keyless lets the variables in a model's api_key and endpoint be unset, for
+	// when its replies come from a recording.
+	Keyless bool
 	// Offline skips what depends on this machine: credentials, unset variables,
 	// programs and servers. An agent loaded with it is fit only to look at.
 	Offline bool
@@ -139,9 +145,10 @@ func (l *Loader) read(name string) (*File, error) {
 		addServers(f.tree, config)
 	}
 
-	d := &decoder{report: f.report, file: f, env: env, offline: l.Offline, inert: map[string]bool{}}
+	d := &decoder{report: f.report, file: f, env: env, offline: l.Offline, keyless: l.Keyless, inert: map[string]bool{}}
 	d.decode(f.tree, reflect.ValueOf(f).Elem(), "", key{})
 	d.readTestCases()
+	l.readBuiltinTests(d)
 	l.readNamedFiles(f)
 
 	if f.OpenAI != nil && strings.HasSuffix(f.Model.Provider, "openai") {

@@ -171,3 +171,22 @@ func (d *decoder) readTestCases() {
 	}
 	d.decode(n, reflect.ValueOf(&f.TestCases).Elem(), "test_cases", key{})
 }
+
+// readBuiltinTests reads the cases that a built-in agent keeps apart, so that
+// only the commands that need them pay for parsing them.
+func (l *Loader) readBuiltinTests(d *decoder) {
+	const name = "tests.yaml"
+	if !d.file.Builtin || l.Tests == nil {
+		return
+	}
+	text, err := l.readText(d.file, name)
+	if err != nil {
+		return // it has none
+	}
+	n, err := parseYAML(filepath.Join(filepath.Dir(d.file.Path), name), text, d.report)
+	if err != nil {
+		d.problems = append(d.problems, asProblems(name, err)...)
+		return
+	}
+	d.decode(n, reflect.ValueOf(&d.file.TestCases).Elem(), "test_cases", key{})
+}

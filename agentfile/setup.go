@@ -23,8 +23,8 @@ import (
 type Kind func(ctx context.Context, s *Setup) error
 
 // A Setup is what a [Kind] works with. Keys name fields of the entry, such as
-// "url"; the empty key is the entry itself. For [Loader.Settings] the entry is
-// the whole file.
+// "url"; the empty key is the entry itself. For [Loader.Settings] and
+// [Loader.Tests] the entry is the whole file.
 type Setup struct {
 	File *File
 	Tool *Tool

@@ -148,7 +148,7 @@ func (f *File) validateCase(field string, c *TestCase) {
 		f.validateTurn(field, &c.Turn)
 		return
 	}
-	for _, key := range []string{"input", "ground_truth", "expected_tools", "files", "retrieval_context"} {
+	for _, key := range []string{"input", "ground_truth", "expected_tools", "files", "retrieval_context", "tools_in_order", "expected_rows", "rows_in_order"} {
 		if f.report.has(child(field, key)) {
 			f.report.errorf(child(field, key), "cannot stand beside turns; move it into a turn")
 		}
@@ -179,8 +179,13 @@ func (f *File) validateMetrics(field string, metrics []Metric) {
 	for i := range metrics {
 		at, m := item(field, i), &metrics[i]
 		f.validateModel(at+".model", m.Model)
+		if m.Schema != nil {
+			if err := checkSchema(m.Schema); err != nil {
+				f.report.errorf(at+".schema", "is not a valid JSON Schema: %v", err)
+			}
+		}
 		for _, kind := range kinds {
-			given := f.report.has(child(at, kind.key))
+			given := f.report.has(child(at, kind.key)) || kind.name == "code" && m.Command != ""
 			if m.Type == "" && (given || kind.name == "standard") {
 				m.Type = kind.name
 			}

@@ -43,6 +43,10 @@ type agentFlags struct {
 	adjust func(*agentfile.File)
 	// connect replaces app.model, for every model in the file.
 	connect func(agentfile.Model) (llm.Model, error)
+	// keyless means that connect needs no key or address.
+	keyless bool
+	// tests prepares the test cases.
+	tests agentfile.Kind
 	// modelOptional lets the agent load with no credentials. Its Check method,
 	// and every turn, then says what is missing.
 	modelOptional bool
@@ -111,7 +115,7 @@ func (a *app) loader(name string, flags *agentFlags) (*agentfile.Loader, error) 
 	loader := &agentfile.Loader{
 		Model: a.model, Kinds: a.toolKinds(), Settings: extra.Settings, Builtin: agents.Files,
 		Env: os.LookupEnv, ConfigDirs: a.userConfigDirs(), UseModel: flags.model, Adjust: adjust,
-		ModelOptional: flags.modelOptional,
+		ModelOptional: flags.modelOptional, Tests: flags.tests, Keyless: flags.keyless,
 	}
 	loader.Tools.PDFText = pdf.Text
 	if cache, err := a.cacheDir(); err == nil { // the tools work without one

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ferrule/ferrule/agentfile"
+	"github.com/ferrule/ferrule/eval"
 	"github.com/ferrule/ferrule/internal/render"
 )
 
@@ -25,6 +26,7 @@ The exit code is 2 if there is an error, and 0 if there are only warnings.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := strings.Join(args, "")
+			flags.tests = new(eval.Suite).Load
 			loader, err := a.loader(name, &flags)
 			if err != nil {
 				return err

@@ -72,6 +72,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.netboxCommand,
 		a.initCommand,
 		a.checkCommand,
+		a.testCommand,
 		a.chatCommand,
 		a.serveCommand,
 		a.demoCommand,
