@@ -100,7 +100,8 @@ func (r *rig) load(t *testing.T, yaml string) (err error) {
 		Kinds: map[string]agentfile.Kind{"mcp": r.kind, "vectorstore": r.kind}, Tests: r.Load, Env: os.LookupEnv,
 	}
 	if r.agent, err = loader.Load(t.Context(), r.dir); err == nil {
-		t.Cleanup(func() { _ = r.agent.Close() })
+		agent := r.agent
+		t.Cleanup(func() { _ = agent.Close() })
 	}
 	return err
 }

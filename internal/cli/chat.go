@@ -41,6 +41,7 @@ func (a *app) chatCommand() *cobra.Command {
 					return err
 				}
 				chat.Backend, chat.Agent, chat.Model = remote, remote.agent.Name, remote.model
+				chat.Commands = append(chat.Commands, saveCommand(new(agentfile.File)))
 				return runChat(ctx, chat, latest)
 			}
 			local, err := a.openLocalChat(ctx, name, &flags)
@@ -50,6 +51,7 @@ func (a *app) chatCommand() *cobra.Command {
 			defer local.close()
 			chat.Backend, chat.Agent, chat.Model = local, local.agent.Name, local.agent.Model.Info().ID
 			chat.PastPrompts = func() []string { return local.pastPrompts(ctx) }
+			chat.Commands = append(chat.Commands, saveCommand(local.agent.File))
 			return runChat(ctx, chat, latest)
 		},
 	}

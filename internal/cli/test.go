@@ -37,7 +37,7 @@ func (a *app) testCommand() *cobra.Command {
 	cmd := a.testRunCommand("test")
 	run := a.testRunCommand("run") // HoloDeck's spelling
 	run.Hidden = true
-	cmd.AddCommand(run)
+	cmd.AddCommand(run, a.testViewCommand())
 	return cmd
 }
 
