@@ -223,6 +223,16 @@ paths:
           description: The transcript, with every row of its tables.
           content: {text/markdown: {schema: {type: string}}}
         default: {$ref: "#/components/responses/Error"}
+  /api/sessions/{session}/test-case:
+    parameters: [{$ref: "#/components/parameters/session"}]
+    get:
+      operationId: exportTestCase
+      summary: Export a conversation as a test case
+      responses:
+        "200":
+          description: One entry for an agent file's test_cases.
+          content: {application/yaml: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}

@@ -50,6 +50,7 @@ func (s *Server) routes() map[string]handler {
 		"POST /api/sessions/{session}/approvals/{approval}": s.signedIn(s.postDecision),
 		"GET /api/sessions/{session}/displays/{display}":    s.signedIn(s.getDisplay),
 		"GET /api/sessions/{session}/markdown":              s.signedIn(s.getMarkdown),
+		"GET /api/sessions/{session}/test-case":             s.signedIn(s.getTestCase),
 	}
 }
 

@@ -28,7 +28,7 @@ export const test = base.extend({
     await use(async (args, env = {}) => {
       env = { HOME: outputDir, FERRULE_HOME: outputDir, BACKEND_PORT: '0', ANTHROPIC_API_KEY: 'dummy', ANTHROPIC_BASE_URL: started[0].url, ...env }
       started.push(await start('ferrule', args, { cwd: outputDir, env }))
-      return started.at(-1)
+      return { ...started.at(-1), env }
     })
     await Promise.all(started.map((process) => process.stop()))
     expect(problems).toEqual([])

@@ -60,3 +60,7 @@ export function useConversations(agent: string): Conversations {
 export async function exportMarkdown(id: string, title: string): Promise<void> {
   download(title, 'md', await (await request('GET', `sessions/${id}/markdown`)).blob())
 }
+
+export async function exportTestCase(id: string, title: string): Promise<void> {
+  download(title, 'yaml', await (await request('GET', `sessions/${id}/test-case`)).blob())
+}

@@ -5,6 +5,8 @@ export interface Info {
   sign_in?: string
   user?: string
   agents?: Agent[]
+  /** The agent whose test runs are served, by "ferrule test view". */
+  tests?: string
 }
 
 export interface Agent {

@@ -9,7 +9,7 @@ import TopBar from '../components/TopBar.vue'
 import TurnView from '../components/TurnView.vue'
 import { call, useTask } from '../lib/api'
 import { remembered } from '../lib/browser'
-import { conversationsKey, exportMarkdown } from '../lib/conversations'
+import { conversationsKey, exportMarkdown, exportTestCase } from '../lib/conversations'
 import { go, href } from '../lib/route'
 import { useStickyScroll } from '../lib/scroll'
 import { useSession } from '../lib/session'
@@ -98,6 +98,9 @@ onUnmounted(() => removeEventListener('keydown', onKey))
     <template v-if="turns.length">
       <button class="button quiet" aria-label="Reset context" title="The model forgets this conversation. The transcript stays." :disabled="!idle || !!turns.at(-1)!.reset" @click="reset">
         <AppIcon name="reset" /><span class="wide-only">Reset context</span>
+      </button>
+      <button class="button quiet wide-only" aria-label="Save as test" title="Download this conversation as a test case" @click="attempt(() => exportTestCase(id, title))">
+        <AppIcon name="check" />Save as test
       </button>
       <button class="button quiet" aria-label="Export as Markdown" title="Export as Markdown" @click="attempt(() => exportMarkdown(id, title))">
         <AppIcon name="download" /><span class="wide-only">Export</span>
