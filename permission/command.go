@@ -2,6 +2,7 @@ package permission
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -71,7 +72,8 @@ func (c command) allowedBy(spec string) bool {
 }
 
 // restrictedBy matches a deny or ask rule, which also covers the same program
-// under another path and arguments that are known only at run time.
+// under another path, its options in another order, and arguments that are
+// known only at run time.
 func (c command) restrictedBy(spec string) match {
 	if len(c.words) == 0 {
 		return no
@@ -79,6 +81,9 @@ func (c command) restrictedBy(spec string) match {
 	plain := command{words: append([]word{{text: program(c.words[0]), source: program(c.words[0])}}, c.words[1:]...)}
 	if c.matches(spec) || plain.matches(spec) {
 		return yes
+	}
+	if plain.rearranges(spec) {
+		return maybe
 	}
 	want := literals(commandPattern(spec))[0]
 	for i, w := range c.words {
@@ -94,4 +99,45 @@ func (c command) restrictedBy(spec string) match {
 		break
 	}
 	return no
+}
+
+// rearranges reports whether the command has all the options of a rule, in any
+// place or grouping, and its other words in order: "rm x -f -r" for "rm -rf *".
+// Only the program knows whether that means the same.
+func (c command) rearranges(spec string) bool {
+	pattern, open := strings.CutSuffix(commandPattern(spec), " *")
+	var args []string
+	for _, w := range c.words {
+		args = append(args, w.text)
+	}
+	wantOptions, wantOthers := splitOptions(strings.Fields(pattern))
+	options, others := splitOptions(args)
+	if len(wantOptions) == 0 || len(wantOthers) == 0 || len(others) == 0 || others[0] != wantOthers[0] || !open && len(others) != len(wantOthers) {
+		return false
+	}
+	for _, other := range others {
+		if len(wantOthers) > 0 && wildcard(wantOthers[0], other) {
+			wantOthers = wantOthers[1:]
+		}
+	}
+	return len(wantOthers) == 0 && all(wantOptions, func(want string) bool {
+		return slices.ContainsFunc(options, func(option string) bool { return wildcard(want, option) || wildcard(want+"=*", option) })
+	})
+}
+
+// splitOptions parts options from other words, with "-rf" as "-r" and "-f".
+func splitOptions(args []string) (options, others []string) {
+	for _, arg := range args {
+		switch {
+		case strings.HasPrefix(arg, "--"):
+			options = append(options, arg)
+		case len(arg) > 1 && arg[0] == '-':
+			for _, letter := range arg[1:] {
+				options = append(options, "-"+string(letter))
+			}
+		default:
+			others = append(others, arg)
+		}
+	}
+	return options, others
 }

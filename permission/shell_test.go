@@ -162,3 +162,14 @@ func BenchmarkCheck(b *testing.B) {
 		p.Check(bash("cd src && go test ./... 2>&1 | tail -20"))
 	}
 }
+
+func TestOptionsInAnotherOrder(t *testing.T) {
+	cases{
+		Deny: {"rm -rf src", "git push --force origin"},
+		Ask: {
+			"rm -fr src", "rm -r -f src", "rm src -rf", "/bin/rm -rvf src", "git push origin main --force",
+			"git -C src push -u --force", "git commit -m x --author=me", "chmod 777 -R src",
+		},
+		Allow: {"rm -r src", "rm -f main.go", "ls -rf", "git push origin", "git checkout --force", "git push --force-with-lease", "chmod 777 -R src docs"},
+	}.run(t, Policy{Mode: Bypass, Deny: MustRules("Bash(rm -rf *)", "Bash(git push --force:*)", "Bash(git commit --author *)", "Bash(chmod -R 777 src)")}, bash)
+}
