@@ -32,7 +32,7 @@ func secretName(name string) bool {
 	}
 	for part := range strings.FieldsFuncSeq(name, func(c rune) bool { return c < 'A' || c > 'Z' }) {
 		switch part {
-		case "KEY", "KEYS", "PASS", "PWD", "PAT", "AUTH", "DSN", "JWT", "BEARER", "COOKIE", "HEADERS", "WEBHOOK":
+		case "KEY", "KEYS", "PASS", "PW", "PWD", "PAT", "AUTH", "DSN", "JWT", "BEARER", "COOKIE", "HEADERS", "WEBHOOK":
 			return true
 		}
 		for _, suffix := range []string{"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY", "PRIVATEKEY", "CREDENTIAL", "CREDENTIALS", "AUTHORIZATION"} {
