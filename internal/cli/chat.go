@@ -127,14 +127,8 @@ func (c localConversation) RewindFiles(ctx context.Context, prompt int64, opts *
 }
 
 func (l *localChat) Open(ctx context.Context, id string, approve ferrule.Approver) (tui.Conversation, error) {
-	if id != "" {
-		origin, err := ferrule.ReadOrigin(ctx, l.store, ferrule.Principal{}, id)
-		if err != nil {
-			return nil, err
-		}
-		if origin.Agent != l.agent.Name {
-			return nil, usageErrorf("session %s belongs to the agent %s, not %s", id, origin.Agent, l.agent.Name)
-		}
+	if err := checkResumable(ctx, l.agent.Agent, id); err != nil {
+		return nil, err
 	}
 	session, err := l.agent.Open(ctx, &ferrule.SessionOptions{Resume: id, Approve: approve})
 	if err != nil {

@@ -92,3 +92,21 @@ func TestSessionsCanBeReadAndDeleted(t *testing.T) {
 		t.Errorf("after rm:\n%s", out)
 	}
 }
+
+func TestAnotherAgentsSessionIsRefused(t *testing.T) {
+	a := appWith(t, "ANTHROPIC_API_KEY=dummy ANTHROPIC_BASE_URL=http://127.0.0.1:1")
+	store, err := a.openStore(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	result, err := (&ferrule.Agent{Name: "other", Store: store, Model: llmtest.Script(llmtest.Say("Hello."))}).Run(t.Context(), "Hi")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, command := range []string{"run", "chat"} {
+		if out := invoke(t, a, "", command, "code", "--resume", result.SessionID); !strings.Contains(out, "belongs to the agent other, not code") {
+			t.Errorf("%s: %s", command, out)
+		}
+	}
+}

@@ -51,7 +51,7 @@ Nobody is asked for approval, so a call that needs it is denied.`,
 	cmd.Flags().BoolVar(&flags.fork, "fork-session", false, "with --resume, go on in a copy")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "show each tool call, retry and cost")
 	cmd.Flags().StringVar(&flags.url, "url", "", "ask an agent of the Ferrule server at this `address`, signed in by FERRULE_TOKEN")
-	for _, serversOwn := range []string{"allowed-tools", "disallowed-tools", "permission-mode", "setting-sources", "fork-session", "sample", "snapshot", "max-read"} {
+	for _, serversOwn := range []string{"allowed-tools", "disallowed-tools", "permission-mode", "setting-sources", "writable", "no-sandbox", "fork-session", "sample", "snapshot", "max-read"} {
 		cmd.MarkFlagsMutuallyExclusive("url", serversOwn)
 	}
 	return cmd
@@ -94,6 +94,11 @@ func (a *app) runAndPrint(ctx context.Context, name string, prompt []string, fla
 	}
 	defer store.Close()
 	agent.Store = store
+	if !flags.fork {
+		if err := checkResumable(ctx, agent.Agent, flags.resume); err != nil {
+			return nil, err
+		}
+	}
 	session, err := agent.Open(ctx, &ferrule.SessionOptions{Resume: flags.resume, Fork: flags.fork})
 	if err != nil {
 		return nil, err
@@ -137,4 +142,17 @@ func (a *app) readPrompt(args []string) ([]llm.Block, error) {
 		return nil, usageErrorf("the prompt is empty")
 	}
 	return []llm.Block{llm.Text(prompt)}, nil
+}
+
+// checkResumable refuses another agent's session, whose unfinished calls would
+// run with this one's tools and rules. The empty ID is a new session.
+func checkResumable(ctx context.Context, agent *ferrule.Agent, id string) error {
+	if id == "" {
+		return nil
+	}
+	origin, err := ferrule.ReadOrigin(ctx, agent.Store, ferrule.Principal{}, id)
+	if err == nil && origin.Agent != agent.Name {
+		return usageErrorf("session %s belongs to the agent %s, not %s", id, origin.Agent, agent.Name)
+	}
+	return err
 }
