@@ -158,3 +158,10 @@ func TestAMissingHookScriptIsAProblem(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestCheckTriesTheServersOfMCPJSON(t *testing.T) {
+	l := project(t, llmtest.Script(), "claude: {setting_sources: project}", ".mcp.json", `{"mcpServers": {"dead": {"command": "./gone"}}}`)
+	if got := l.Check(t.Context(), ""); len(got) != 1 || !got[0].Warning || !strings.Contains(got[0].Message, "MCP server dead") {
+		t.Errorf("got %v", got)
+	}
+}

@@ -23,7 +23,7 @@ import (
 
 // Settings is for [agentfile.Loader.Settings]. It adds a file's hooks and
 // skills, and the .claude folders that it asks for.
-func Settings(_ context.Context, s *agentfile.Setup) error {
+func Settings(ctx context.Context, s *agentfile.Setup) error {
 	const key = "claude.setting_sources"
 	addHooks(s)
 	sources, err := settings.ParseSources(s.File.Claude.SettingSources...)
@@ -54,6 +54,13 @@ func Settings(_ context.Context, s *agentfile.Setup) error {
 	}
 	for _, p := range applied.Warnings {
 		report(s, p, true)
+	}
+	if s.Checking && !s.Offline {
+		for _, server := range applied.Servers {
+			if _, err := server.Tools(ctx, ferrule.Principal{}); err != nil {
+				s.Warnf(key, "the agent would go on without %v", err)
+			}
+		}
 	}
 	return nil
 }
