@@ -80,6 +80,9 @@ func (a *app) loadAgent(ctx context.Context, name string, flags *agentFlags) (*a
 	if err := a.observe(ctx, agent); err != nil {
 		return nil, errors.Join(err, agent.Close())
 	}
+	if cache, err := a.cacheDir(); err == nil { // otherwise saving a plan says what is wrong
+		agent.PlanDir = filepath.Join(cache, "plans")
+	}
 	return agent, nil
 }
 

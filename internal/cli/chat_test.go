@@ -110,3 +110,15 @@ func TestAnotherAgentsSessionIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestPlansStayUnderFerruleHome(t *testing.T) {
+	a := appWith(t, "ANTHROPIC_API_KEY=dummy")
+	agent, err := a.loadAgent(t.Context(), "code", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer agent.Close()
+	if !strings.HasPrefix(agent.PlanDir, a.getenv("FERRULE_HOME")) {
+		t.Errorf("plans go to %q", agent.PlanDir)
+	}
+}
