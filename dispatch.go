@@ -86,7 +86,7 @@ func (t *turn) runCall(ctx context.Context, tool *Tool, call *ToolCall, invalid 
 	out, err := await(ctx, toolGrace, func() (Output, error) { return tool.run(ctx, t.newCall(&started)) })
 	call.Duration = time.Since(began)
 	if err != nil && ctx.Err() != nil && !tool.ReadOnly {
-		err = errors.New(outcomeUnknown)
+		err = errors.New(outcomeUnknown) //nolint:staticcheck // sentences for the model
 	}
 
 	in := t.toolHookInput(PostToolUse, tool, call)

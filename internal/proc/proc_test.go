@@ -60,7 +60,7 @@ func TestNoChildSurvivesOurDeath(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	parent := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$") //nolint:gosec // this very test
+	parent := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	parent.Env, parent.Stdout = append(os.Environ(), "BE_THE_PARENT=1"), w
 	if err := parent.Start(); err != nil {
 		t.Fatal(err)
