@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"math"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -90,6 +91,7 @@ func pushdown(cat *netbox.Catalog, t *netbox.Table, cond condition, wantExact bo
 	case c.Kind == netbox.KindList, c.Kind == netbox.KindJSON:
 	case c.Kind != netbox.KindText, c.Choices != nil && cond.op != opLike && cond.op != opEqualFold:
 		f = scalarFilter(c, cond.op, values)
+		f.exact = f.exact && !mayKeepNulls(cond)
 	default:
 		f = textFilter(t, c, cond.op, values, wantExact)
 	}
@@ -152,6 +154,16 @@ func scalarFilter(c *netbox.Column, op operator, values []string) filter {
 		}
 	}
 	return filter{}
+}
+
+// mayKeepNulls reports whether a bound might lie outside what its column can
+// store. Django then drops the filter, and the rows with no value stay. The
+// narrowest integers run from 0 to 32,767.
+func mayKeepNulls(cond condition) bool {
+	return cond.column.Nullable && slices.ContainsFunc(cond.values, func(v any) bool {
+		n, ok := v.(int64)
+		return ok && (n < 0 && (cond.op == opMore || cond.op == opAtLeast) || n > math.MaxInt16 && (cond.op == opLess || cond.op == opAtMost))
+	})
 }
 
 // timeFilter allows for columns being cut to whole seconds and compared as text.

@@ -151,6 +151,17 @@ func filterCases(c *netbox.Column, values []any, g *generator) []string {
 	return append(cases, name+" = "+value, name+" != "+value)
 }
 
+func TestRealBoundPastTheColumnsRange(t *testing.T) {
+	db := query.Live(netboxtest.Small.Client(t))
+	const sql = "SELECT count(*) FROM interfaces WHERE device_id = 171 AND "
+	want := text(run(t, db, sql+"mtu + 0 > 0", nil))
+	for _, condition := range []string{"mtu > -1", "mtu >= -1", "mtu < 99999999999", "mtu <= 99999999999"} {
+		if got := text(run(t, db, sql+condition, nil)); got != want {
+			t.Errorf("%s: counted %s, want %s", condition, got, want)
+		}
+	}
+}
+
 func TestRealLargeNetwork(t *testing.T) {
 	var requests atomic.Int32
 	cfg := netboxtest.Large.Config(t)
