@@ -2,10 +2,7 @@ package query
 
 import (
 	"errors"
-	"fmt"
-	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -28,11 +25,7 @@ func (st *statement) explain(err error) error {
 	kind, name, _ := strings.Cut(msg, ": ")
 	switch {
 	case kind == "no such table":
-		if _, err := st.catalog.Table(name); err != nil {
-			return statementErrorf("%v", err)
-		}
-		t, _ := st.catalog.Table(name)
-		return statementErrorf("no table %q; did you mean %q?", name, t.Name)
+		return st.unknownTable(name)
 	case kind == "no such column" && strings.HasPrefix(name, `"`):
 		name, _, _ = strings.Cut(name[1:], `"`)
 		return statementErrorf("%v (text goes in single quotes)", st.unknownColumn(name))
@@ -44,10 +37,58 @@ func (st *statement) explain(err error) error {
 		return statementErrorf("%s; there are ip, natsort and nocase", msg)
 	case strings.Contains(msg, "may not be modified"):
 		return errOnlySelect
-	case strings.HasSuffix(msg, "syntax error") && st.tokens.has("ilike"):
-		return statementErrorf("%s; write LIKE, which ignores case, for ILIKE", msg)
+	case strings.HasSuffix(msg, "syntax error"), kind == "unrecognized token":
+		return statementErrorf("%s%s", msg, st.tokens.dialectHint())
 	}
 	return statementErrorf("%s", msg)
+}
+
+func (st *statement) unknownTable(name string) error {
+	t, err := st.catalog.Table(name)
+	if err != nil {
+		return statementErrorf("%v", err)
+	}
+	return statementErrorf("no table %q; did you mean %q?", name, t.Name)
+}
+
+// checkSchemas refuses a table's name with a schema before it. SQLite finds a
+// virtual table in any schema, and would take virtualization.interfaces for DCIM's.
+func (st *statement) checkSchemas() error {
+	declared := map[string]bool{"main": true}
+	for i, t := range st.tokens {
+		if !st.tokens.at(i-1).is(".") && !st.tokens.at(i+1).is(".") {
+			declared[strings.ToLower(t.text)] = true
+		}
+	}
+	for i, t := range st.tokens {
+		if name := st.tokens.at(i + 2).text; t.isName() && !declared[t.text] && st.tokens.at(i+1).is(".") && st.table(name) != nil {
+			return st.unknownTable(t.text + "." + name)
+		}
+	}
+	return nil
+}
+
+const containmentAdvice = "to test whether an address or prefix lies in another, write ip_within(inner, outer)"
+
+// dialectHint gives SQLite's spelling of what other databases write.
+func (ts tokens) dialectHint() string {
+	for i, t := range ts {
+		switch next := ts.at(i + 1); {
+		case t.is("ilike"):
+			return "; write LIKE, which ignores case, for ILIKE"
+		case t.is("<<", ">>", "inet", "cidr"):
+			return "; " + containmentAdvice
+		case t.is(":") && next.is(":") && !ts.at(i+2).is("inet", "cidr"):
+			return "; write CAST(x AS type) for x::type"
+		case t.is("~") && (next.kind == tokenString || next.is("*")):
+			return "; write REGEXP for ~"
+		case t.is("interval"):
+			return "; write a time as datetime('now', '-7 days')"
+		case t.is("top") && ts.at(i-1).is("select", "distinct"):
+			return "; write LIMIT at the end for TOP"
+		}
+	}
+	return ""
 }
 
 // aliased returns the tables that a qualifier such as "d" might stand for, or
@@ -109,133 +150,6 @@ func (st *statement) unknownColumn(qualified string) error {
 	default:
 		return statementErrorf("no column %s in %s%s", qualified, strings.Join(names, " or "), hint)
 	}
-}
-
-// checkLiterals refuses a comparison with text that no row could hold, since it
-// would give an empty or complete table that looks like an answer. offered is
-// asked about a value that is not among a column's known choices.
-func (st *statement) checkLiterals(offered func(*netbox.Table, *netbox.Column, string) bool) error {
-	for i, tok := range st.tokens {
-		if !tok.isName() || st.reads[tok.text] == nil {
-			continue
-		}
-		literals, equality := st.tokens.comparedWith(i)
-		if len(literals) == 0 {
-			continue
-		}
-		tables := st.reads[tok.text]
-		if st.tokens.at(i - 1).is(".") {
-			tables = st.aliased(st.tokens.at(i - 2).text)
-		} else if st.tokens.defines(tok.text) {
-			continue
-		}
-		for _, literal := range literals {
-			// With several candidates, the value must be wrong for each.
-			var advice string
-			for _, t := range tables {
-				c := t.Column(tok.text)
-				if c == nil {
-					continue
-				}
-				advice = st.impossible(c, literal, equality)
-				if advice == "" || (c.Choices != nil && offered(t, c, literal)) {
-					advice = ""
-					break
-				}
-				advice = fmt.Sprintf("%s.%s cannot be '%s': %s", t.Name, c.Name, literal, advice)
-			}
-			if advice != "" {
-				return statementErrorf("%s", advice)
-			}
-		}
-	}
-	return nil
-}
-
-// nullHint notices a test for NULL on text that NetBox leaves empty instead.
-func (st *statement) nullHint() string {
-	if st.tokens.has("left", "right", "full") || slices.ContainsFunc(st.tokens, func(t token) bool { return t.kind == tokenString && t.text == "" }) {
-		return ""
-	}
-	for i, tok := range st.tokens {
-		if !st.tokens.at(i+1).is("is") || !st.tokens.at(i+2).is("null") && !st.tokens.at(i+3).is("null") || len(st.reads[tok.text]) != 1 {
-			continue
-		}
-		t := st.reads[tok.text][0]
-		if c := t.Column(tok.text); c != nil && c.Kind == netbox.KindText && !c.Nullable && c.Choices == nil && !isObjectType(c) {
-			return fmt.Sprintf("%s.%s is never NULL: when unset it is ''.", t.Name, c.Name)
-		}
-	}
-	return ""
-}
-
-// impossible says what is wrong with comparing c to a literal, or returns "".
-func (st *statement) impossible(c *netbox.Column, literal string, equality bool) string {
-	_, notNumber := strconv.ParseFloat(literal, 64)
-	switch {
-	case literal == "":
-	case c.Kind == netbox.KindTime && len(literal) > 10 && (literal[10] == 'T' || strings.HasSuffix(literal, "Z")):
-		return "times are UTC, written '" + netbox.TimeFormat + "'"
-	case !equality:
-	case c.Kind == netbox.KindTime && len(literal) == len("2006-01-02"):
-		return "it has a time of day, so compare date(" + c.Name + ")"
-	case c.Kind == netbox.KindList && !strings.HasPrefix(literal, "["):
-		return fmt.Sprintf("it is a JSON array, so write has(%s, '%s')", c.Name, literal)
-	case c.Kind == netbox.KindBoolean && notNumber != nil:
-		return "it is 0 or 1"
-	case c.Kind == netbox.KindRef && notNumber != nil:
-		return "it is an id, so join the table that it refers to"
-	case c.Choices != nil && c.Kind != netbox.KindList && !slices.Contains(c.Choices, literal):
-		advice := "it has " + strconv.Itoa(len(c.Choices)) + " choices"
-		if len(c.Choices) <= 20 {
-			advice = "it is one of " + strings.Join(c.Choices, ", ")
-		}
-		return advice + suggest.Hint(literal, c.Choices)
-	case c.Name == "address" || c.Name == "prefix":
-		if _, err := netip.ParseAddr(literal); err == nil {
-			return fmt.Sprintf("it ends in a mask length, so write ip_within(%s, '%s')", c.Name, literal)
-		}
-	case isObjectType(c) && (!strings.Contains(literal, ".") || literal != strings.ToLower(literal)):
-		var types []string
-		for _, t := range st.catalog.Tables {
-			if types = append(types, t.ObjectType); strings.HasSuffix(t.ObjectType, "."+strings.ToLower(literal)) {
-				return fmt.Sprintf("it is an object type; did you mean %q?", t.ObjectType)
-			}
-		}
-		return "it is an object type such as dcim.interface" + suggest.Hint(literal, types)
-	}
-	return ""
-}
-
-// comparedWith returns the string literals that the name at i is directly
-// compared with, and whether that is for equality rather than order.
-func (ts tokens) comparedWith(i int) (literals []string, equality bool) {
-	start := i
-	if ts.at(i - 1).is(".") {
-		start = i - 2
-	}
-	operator := func(t token) bool { return t.is("||", "+", "-", "*", "/", "%", ">", "collate") }
-	if operator(ts.at(start - 1)) {
-		return nil, false
-	}
-	j := i + 1
-	if ts.at(j).is("not") {
-		j++
-	}
-	op := ts.at(j)
-	if j++; op.is("is") && ts.at(j).is("not") {
-		j++
-	}
-	switch {
-	case op.is("in") && ts.at(j).is("("):
-		for ; ts.at(j).is("(", ",") && ts.at(j+1).kind == tokenString && ts.at(j+2).is(",", ")"); j += 2 {
-			literals = append(literals, ts.at(j+1).text)
-		}
-		return literals, true
-	case op.is("=", "==", "!=", "<>", "is", "<", "<=", ">", ">=", "between") && ts.at(j).kind == tokenString && !operator(ts.at(j+1)):
-		return []string{ts.at(j).text}, op.is("=", "==", "!=", "<>", "is")
-	}
-	return nil, false
 }
 
 // namesCTE reports whether a common table expression might hide a table.

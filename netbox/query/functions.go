@@ -26,7 +26,7 @@ func registerFunctions(conn *sqlite3.Conn) error {
 				}
 				var ok bool
 				if p[i], ok = parseNetwork(text); !ok {
-					ctx.ResultError(fmt.Errorf("%s: %q is not an IP address or prefix", name, text))
+					ctx.ResultError(fmt.Errorf("%q is not an IP address or prefix", text))
 					return
 				}
 			}

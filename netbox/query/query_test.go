@@ -154,6 +154,8 @@ func TestErrorsTeach(t *testing.T) {
 	for _, db := range []*query.DB{db, snapshotOf(t, db)} {
 		for sql, want := range map[string]string{
 			"SELECT * FROM device":                                             `did you mean "devices"`,
+			"SELECT * FROM virtualization.interfaces":                          `did you mean "virtualization_interfaces"`,
+			"SELECT d.tags FROM devices d, dcim.sites":                         `did you mean "sites"`,
 			"SELECT * FROM tokens":                                             `no table "tokens"`,
 			"SELECT d.seral FROM devices d":                                    `did you mean "serial"`,
 			"SELECT site FROM devices":                                         "join sites",

@@ -54,6 +54,9 @@ func (r *run) query(ctx context.Context) (*Result, error) {
 	if err := r.prepare(r.text); err != nil {
 		return nil, err
 	}
+	if err := r.checkSchemas(); err != nil {
+		return nil, err
+	}
 	result := &Result{Columns: r.columnNames(), Hint: r.nullHint()}
 	if err := r.checkLiterals(func(t *netbox.Table, c *netbox.Column, value string) bool { return r.offered(ctx, t, c, value) }); err != nil {
 		return nil, err

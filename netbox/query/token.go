@@ -83,7 +83,9 @@ func tokenize(sql string) tokens {
 			ts = append(ts, token{tokenWord, strings.ToLower(sql[start:i]), start})
 		default:
 			i++
-			if len(rest) > 1 && slices.Contains([]string{"==", "!=", "<>", "<=", ">=", "||"}, rest[:2]) {
+			if strings.HasPrefix(rest, "->>") {
+				i += 2
+			} else if len(rest) > 1 && slices.Contains([]string{"==", "!=", "<>", "<=", ">=", "||", "<<", ">>", "->"}, rest[:2]) {
 				i++
 			}
 			ts = append(ts, token{tokenSymbol, sql[start:i], start})
