@@ -3,32 +3,32 @@ package toolset
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ferrule/ferrule/netbox"
+	"github.com/ferrule/ferrule/netbox/internal/lookup"
 	"github.com/ferrule/ferrule/netbox/query"
 )
 
 // references gathers objects that are known only by id, to name them in one
 // statement for each table.
-type references map[*netbox.Table]map[string][]netbox.Object
+type references map[*netbox.Table]map[int64][]netbox.Object
 
 // add returns an object with the id, to which name will add a display.
 func (r references) add(t *netbox.Table, id json.Number) netbox.Object {
 	o := netbox.Object{"id": id}
-	if _, err := id.Int64(); err != nil || t == nil || t.Column("display") == nil {
+	n, err := id.Int64()
+	if err != nil || t == nil || t.Column("display") == nil {
 		return o
 	}
 	if r[t] == nil {
-		r[t] = map[string][]netbox.Object{}
+		r[t] = map[int64][]netbox.Object{}
 	}
-	r[t][id.String()] = append(r[t][id.String()], o)
+	r[t][n] = append(r[t][n], o)
 	return o
 }
 
@@ -37,25 +37,13 @@ func (r references) name(ctx context.Context, db *query.DB) error {
 	var reads errgroup.Group
 	for t, byID := range r {
 		reads.Go(func() error {
-			label := "display"
-			if t.Name == "devices" { // whose display adds the asset tag
-				label = "coalesce(name, display)"
-			} else if t.Column("device_id") != nil && t.Column("label") != nil {
-				label = "coalesce((SELECT name || ' ' FROM devices WHERE id = t.device_id), '') || display"
-			}
-			sql := fmt.Sprintf("SELECT id, %s FROM %q t WHERE id IN (%s)", label, t.Name, strings.Join(slices.Sorted(maps.Keys(byID)), ","))
-			result, err := db.Query(ctx, sql, nil)
-			if _, absent := errors.AsType[*query.StatementError](err); absent || netbox.Forbidden(err) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			for _, row := range result.Rows {
-				for _, o := range byID[fmt.Sprint(row[0])] {
-					o["display"] = row[1]
+			names, err := lookup.Names(ctx, db, t, slices.Collect(maps.Keys(byID)))
+			for id, name := range names {
+				for _, o := range byID[id] {
+					o["display"] = name
 				}
 			}
-			return nil
+			return err
 		})
 	}
 	return reads.Wait()

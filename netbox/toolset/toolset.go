@@ -16,8 +16,8 @@ const Credential = "netbox"
 // maxPeople bounds the views kept. One that is dropped costs a few requests.
 const maxPeople = 1000
 
-// A Toolset offers netbox_sql and netbox_describe, and tells the model about
-// the main tables. It is safe for concurrent use.
+// A Toolset offers SQL, and tools for what tables cannot say, and tells the model
+// about the main tables. It is safe for concurrent use.
 type Toolset struct {
 	db *query.DB
 
@@ -87,7 +87,7 @@ func (s *Toolset) Tools(ctx context.Context, p ferrule.Principal) ([]*ferrule.To
 	if sql.Guide, err = guide(ctx, v.db, cat); err != nil {
 		return nil, err
 	}
-	tools = []*ferrule.Tool{sql, s.describeTool(), s.auditTool()}
+	tools = []*ferrule.Tool{sql, s.describeTool(), s.traceTool(), s.impactTool(), s.freeTool(), s.drawTool(), s.auditTool()}
 	tools = append(tools, s.apiTools(cat)...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
