@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,7 +59,7 @@ type Comparison struct {
 	// Regressed means that the whole fell by more than noise, that a case
 	// regressed, or that a new case does not pass.
 	Regressed bool   `json:"regressed"`
-	Overall   string `json:"overall"` // better, worse, same or "within noise"
+	Overall   string `json:"overall"` // better, worse, same, unknown or "within noise"
 	Verdict   string `json:"verdict"` // the conclusion, in words
 }
 
@@ -78,7 +79,9 @@ type Change struct {
 func Compare(baseline, run *Report) *Comparison {
 	c := &Comparison{Time: baseline.Time, Model: baseline.Model, Changes: []Change{}}
 	earlier := map[string]Tally{}
-	for _, t := range baseline.Tallies() {
+	// An error in the baseline says nothing of the agent, so it excuses no failure now.
+	graded := slices.DeleteFunc(slices.Clone(baseline.Cases), func(c *Case) bool { return c.Status == NotRun || c.Status == Ungraded })
+	for _, t := range (&Report{Cases: graded}).Tallies() {
 		earlier[t.Name] = t
 	}
 	tallies := run.Tallies()
@@ -118,6 +121,8 @@ func Compare(baseline, run *Report) *Comparison {
 	fell, rose := tails(whole, c.After.Passed)
 	c.Regressed = fell < significance || kinds["regressed"]+kinds["new and failing"] > 0
 	switch c.Overall = "within noise"; {
+	case c.After.Total == 0:
+		c.Overall = "unknown"
 	case fell < significance:
 		c.Overall = "worse"
 	case rose < significance:
@@ -134,7 +139,7 @@ func (c *Comparison) describe(p float64, kinds map[string]int) string {
 	var sentences []string
 	switch {
 	case c.After.Total == 0:
-		sentences = append(sentences, "The runs have no case in common.")
+		sentences = append(sentences, "The runs have no graded case in common.")
 	case c.Before.Rate() == c.After.Rate():
 		sentences = append(sentences, fmt.Sprintf("The pass rate is unchanged at %.1f%%.", c.After.Rate()))
 	case p < significance:

@@ -19,7 +19,7 @@ const (
 	Passed   Status = "passed"
 	Failed   Status = "failed"
 	Ungraded Status = "ungraded" // a metric could not be computed
-	NotRun   Status = "not_run"  // the provider, a toolset or an attached file failed
+	NotRun   Status = "not_run"  // the provider, the recording, a toolset or an attached file failed
 )
 
 func worse(a, b Status) Status {

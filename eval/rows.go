@@ -116,8 +116,13 @@ func (want *expectedRows) differs(table *ferrule.Table) string {
 	if assign(nil, got) {
 		return ""
 	}
-	return fmt.Sprintf("none of the table's columns (%s) has the expected column %d on the right rows: %s",
-		strings.Join(table.Columns, ", "), deepest+1, render.Line(strings.Join(want.columns[deepest], ", "), 120))
+	some := func(cells []string) string { return render.Line(strings.Join(cells[:min(len(cells), 5)], ", "), 80) }
+	shown := make([]string, len(got))
+	for j, column := range got {
+		shown[j] = table.Columns[j] + ": " + some(column)
+	}
+	return fmt.Sprintf("nothing in the table matches the expected column %d, which starts %s; it has %s",
+		deepest+1, some(want.columns[deepest]), strings.Join(shown, "; "))
 }
 
 // join returns the rows that some columns make, sorted unless their order matters.

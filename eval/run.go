@@ -141,7 +141,7 @@ func (s *Suite) runCase(ctx context.Context, agent *ferrule.Agent, tc testCase) 
 func statusOf(err error) Status {
 	failure, _ := errors.AsType[ferrule.Failure](err)
 	untried := []ferrule.Failure{"", ferrule.ErrStartup, ferrule.ErrSession, ferrule.ErrProvider}
-	if slices.Contains(untried, failure) && !errors.Is(err, replay.ErrMismatch) {
+	if slices.Contains(untried, failure) {
 		return NotRun
 	}
 	return Failed

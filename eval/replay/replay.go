@@ -30,8 +30,7 @@ const (
 	maxDiff = 4000 // bytes
 )
 
-// ErrMismatch is wrapped by the error for a request that the recording does not hold.
-var ErrMismatch = errors.New("the request differs from its recording")
+var errMismatch = errors.New("the request differs from its recording")
 
 // A Recording holds requests and their replies, by track. The zero value is
 // empty and ready. Its models are safe for concurrent use.
@@ -202,7 +201,7 @@ func (m player) Generate(ctx context.Context, req *llm.Request, _ func(llm.Delta
 		}
 	}
 	if next == nil {
-		return nil, fmt.Errorf("%w: no further request was recorded for %q; record it again", ErrMismatch, track)
+		return nil, fmt.Errorf("%w: no further request was recorded for %q; record it again", errMismatch, track)
 	}
 	var recorded []json.RawMessage
 	for _, hash := range next.Request {
@@ -212,7 +211,7 @@ func (m player) Generate(ctx context.Context, req *llm.Request, _ func(llm.Delta
 	if len(diff) > maxDiff {
 		diff = strings.ToValidUTF8(diff[:maxDiff], "") + "\n(the difference goes on)"
 	}
-	return nil, fmt.Errorf("%w; if that is meant, record it again:\n%s", ErrMismatch, strings.TrimSpace(diff))
+	return nil, fmt.Errorf("%w; if that is meant, record it again:\n%s", errMismatch, strings.TrimSpace(diff))
 }
 
 // split returns the parts of a request, safe to save, and their hashes.

@@ -130,7 +130,7 @@ func (a *app) test(ctx context.Context, name string, f *testFlags) error {
 	// Every agent loads before any runs, so that a mistake in the last costs nothing.
 	var suites []*eval.Suite
 	var files []*agentfile.File
-	for model := range strings.SplitSeq(f.agent.model, ",") {
+	for model := range strings.SplitSeq(strings.Trim(f.agent.model, ", "), ",") {
 		suite, flags := f.suite, f.agent
 		flags.model, flags.tests = strings.TrimSpace(model), suite.Load
 		agent, err := a.loadAgent(ctx, name, &flags)
