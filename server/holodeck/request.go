@@ -41,11 +41,12 @@ func parseForm(contentType string, body []byte) (r request, _ error) {
 	_, params, _ := mime.ParseMediaType(contentType) // the reader reports a missing boundary
 	form := multipart.NewReader(bytes.NewReader(body), params["boundary"])
 	for {
-		var data []byte
 		part, err := form.NextPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped one is a form cut short
 			return r, nil
-		} else if err == nil {
+		}
+		var data []byte
+		if err == nil {
 			data, err = io.ReadAll(part)
 		}
 		if err != nil {

@@ -2,7 +2,7 @@ package sqlstore
 
 import "fmt"
 
-// Migrations[n] takes a database from version n to n+1. Never edit a released one.
+// Migrations each take a database to the next version, from 0. Never edit a released one.
 var Migrations = []string{`
 CREATE TABLE sessions (
 	key     INTEGER PRIMARY KEY,
