@@ -27,11 +27,12 @@ func TestBadFilesAreNamed(t *testing.T) {
 	_, err := ix.Update(t.Context(), nil)
 	f.fails(err, "nothing could be indexed: broken.docx: the file is broken")
 
-	f.write("good.txt", "one\fword", "empty.md", " ", "photo.png", "word", ".env.txt", "word", "~$lock.docx", "")
+	f.write("good.txt", "one\fword", "empty.md", " ", "photo.png", "word", "old.DOC", "word", ".env.txt", "word", "~$lock.docx", "")
 	for range 2 {
 		report := f.update(ix)
 		f.equal(report.Problems, []string{
 			"broken.docx: the file is broken or not an Office file: zip: not a valid zip file", "empty.md: the file has no text",
+			"old.DOC: this format is not supported: save the file as .docx",
 		})
 		f.equal(report.Ignored, []string{"photo.png"})
 	}

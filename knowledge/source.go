@@ -84,7 +84,10 @@ func (l *listing) walk(ctx context.Context, dir, prefix string, parents []fs.Fil
 		case document.Supported(name) && (!records || document.HasRecords(name)):
 			l.files = append(l.files, localFile(full, source, info))
 		default:
-			l.ignored = append(l.ignored, source)
+			// A picture is no loss, but a document that is left out is a gap to report.
+			if err = document.NeedsSaving(name); err == nil {
+				l.ignored = append(l.ignored, source)
+			}
 		}
 		if err != nil {
 			l.files = append(l.files, sourceFile{source: source, read: func() ([]byte, error) { return nil, withoutPath(err) }})

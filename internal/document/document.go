@@ -113,6 +113,23 @@ func HasRecords(name string) bool {
 	return slices.Contains([]string{".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson"}, extension(name))
 }
 
+// NeedsSaving returns the remedy for an office document in a format that is not
+// read, and nil for any other name.
+func NeedsSaving(name string) error {
+	var as string
+	switch extension(name) {
+	case ".doc", ".docm", ".odt", ".rtf", ".pages":
+		as = ".docx"
+	case ".xls", ".xlsm", ".xlsb", ".ods", ".numbers":
+		as = ".xlsx"
+	case ".ppt", ".pptm", ".odp":
+		as = ".pptx"
+	default:
+		return nil
+	}
+	return fmt.Errorf("this format is not supported: save the file as %s", as)
+}
+
 // Extension returns the ending of a file name for a media type, or "" for one
 // that is not supported.
 func Extension(mediaType string) string {
@@ -156,8 +173,9 @@ func Read(ctx context.Context, name string, data []byte, sel Selection) (*Docume
 			return nil, err
 		}
 		return sheetsDocument(sheets, sel.Range)
-	case ".doc", ".xls", ".ppt":
-		return nil, fmt.Errorf("the old Office format is not supported: save the file as %sx", ext)
+	}
+	if err := NeedsSaving(name); err != nil {
+		return nil, err
 	}
 	text, err := decode(data)
 	if err != nil {

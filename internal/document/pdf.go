@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,9 +17,14 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 )
 
+var errNotPDF = errors.New("the file is broken or not a PDF")
+
 func readPDF(ctx context.Context, data []byte, sel Selection) (*Document, error) {
 	if len(data) == 0 {
 		return nil, errEmpty
+	}
+	if !bytes.Contains(data[:min(len(data), 2048)], []byte("%PDF")) {
+		return nil, errNotPDF // without the seconds that PDFium takes to start
 	}
 	pool, err := pdfiumPool()
 	if err != nil {
@@ -34,7 +40,7 @@ func readPDF(ctx context.Context, data []byte, sel Selection) (*Document, error)
 	case errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity):
 		return nil, errors.New("the PDF is encrypted: save it again without a password")
 	case err != nil:
-		return nil, errors.New("the file is broken or not a PDF")
+		return nil, errNotPDF
 	}
 	count, err := engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: file.Document})
 	if err != nil {
