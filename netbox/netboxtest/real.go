@@ -1,6 +1,7 @@
 package netboxtest
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -20,6 +21,9 @@ const (
 
 // Config returns the settings for n, and fails the test if they are missing.
 // Demo needs outside data, so it skips the test if FERRULE_TEST_DATA is unset.
+//
+// NetBox takes many seconds over its schema, so tests share a cache of it if
+// FERRULE_TEST_SCHEMAS names a folder.
 func (n Network) Config(t testing.TB) netbox.Config {
 	t.Helper()
 	if n == Demo && os.Getenv("FERRULE_TEST_DATA") == "" {
@@ -28,7 +32,7 @@ func (n Network) Config(t testing.TB) netbox.Config {
 	return netbox.Config{
 		URL:      n.Env(t, "NETBOX_URL"),
 		Token:    n.Env(t, "NETBOX_TOKEN"),
-		CacheDir: filepath.Join(t.TempDir(), "cache"),
+		CacheDir: cmp.Or(os.Getenv("FERRULE_TEST_SCHEMAS"), filepath.Join(t.TempDir(), "cache")),
 	}
 }
 
