@@ -106,6 +106,11 @@ func (a *app) printAudit(db *query.DB, report audit.Report, format string) (err 
 	if err != nil {
 		return err
 	}
+	for _, r := range report {
+		if r.Err == nil && r.Findings.Hint != "" {
+			a.notef("%s: warning: %s", r.Name, r.Findings.Hint)
+		}
+	}
 	a.notef("%s", strings.TrimSpace(report.Summary()+" "+toolset.Display(&query.Result{Taken: taken}).Note))
 	switch {
 	case report.Has(audit.NotRun):

@@ -78,6 +78,18 @@ func checkPlanted(t *testing.T, db *query.DB) {
 	}
 }
 
+func TestBuiltinChecksDrawNoHint(t *testing.T) {
+	report, err := audit.Run(t.Context(), sampletest.Open(t, ""), audit.Builtin(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range report {
+		if r.Err == nil && r.Findings.Hint != "" {
+			t.Errorf("%s: %s", r.Name, r.Findings.Hint)
+		}
+	}
+}
+
 func TestFindsExactlyThePlantedMistakes(t *testing.T) { checkPlanted(t, sampletest.Open(t, "")) }
 
 func TestChecksThatTheSamplePassesCanFail(t *testing.T) {
