@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -76,6 +78,12 @@ func (c *Client) WithToken(token string) (*Client, error) {
 
 // URL returns the address of the web interface, with no final slash.
 func (c *Client) URL() string { return c.base }
+
+// Fingerprint tells one token from another, and is too short to reveal either.
+func (c *Client) Fingerprint() string {
+	sum := sha256.Sum256([]byte(c.auth))
+	return hex.EncodeToString(sum[:4])
+}
 
 // An Object is a decoded JSON object. Its numbers are [json.Number].
 type Object = map[string]any

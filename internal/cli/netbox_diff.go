@@ -48,7 +48,7 @@ func (a *app) netboxDiffCommand() *cobra.Command {
 			return netboxError(err)
 		}
 		if *format == "json" {
-			err = writeIndented(a.stdout, map[string]any{"changes": display.Diff, "not_compared": append([]string{}, result.Skipped...)})
+			err = writeDiffJSON(a.stdout, result, display.Diff)
 		} else if len(display.Diff) > 0 {
 			_, err = io.WriteString(a.stdout, a.screen().Display(&ferrule.Display{Diff: display.Diff}))
 		}
@@ -64,6 +64,19 @@ func (a *app) netboxDiffCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+func writeDiffJSON(w io.Writer, result *diff.Result, described []ferrule.Change) error {
+	type change struct {
+		Table string `json:"table"`
+		ID    int64  `json:"id"`
+		ferrule.Change
+	}
+	changes := make([]change, len(described))
+	for i, c := range result.Changes {
+		changes[i] = change{c.Table.Name, c.ID, described[i]}
+	}
+	return writeIndented(w, map[string]any{"changes": changes, "not_compared": append([]string{}, result.Skipped...)})
 }
 
 func (a *app) openSides(files []string) (before, after *query.DB, err error) {

@@ -1,14 +1,18 @@
 package diff_test
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/netbox/diff"
+	"github.com/ferrule/ferrule/netbox/netboxtest"
+	"github.com/ferrule/ferrule/netbox/query"
 	"github.com/ferrule/ferrule/netbox/sample/sampletest"
 )
 
@@ -61,5 +65,41 @@ func TestChangesAtTheEdgesOfChunks(t *testing.T) {
 	}
 	if !slices.Equal(ids, []int64{1, 40000, 40001, 80001}) {
 		t.Errorf("got %v", ids)
+	}
+}
+
+func TestSummaryDescribesTheSides(t *testing.T) {
+	srv := netboxtest.NewServer(t)
+	client := srv.Client(t)
+	snapshot := func() *query.DB {
+		path := filepath.Join(t.TempDir(), "snapshot.db")
+		if _, err := query.WriteSnapshot(t.Context(), client, path, &query.SnapshotOptions{Tables: []string{"sites"}}); err != nil {
+			t.Fatal(err)
+		}
+		db, err := query.OpenSnapshot(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return db
+	}
+	first, second, foreign := snapshot(), snapshot(), snapshot()
+	foreign.Snapshot().Reader = "another"
+	srv.Delete("dcim/sites/", 4)
+	first.Snapshot().Taken = time.Date(2026, 1, 1, 8, 0, 0, 0, time.UTC)
+	for _, c := range []struct {
+		before, after *query.DB
+		want          string
+	}{
+		{first, query.Live(client), "in 1 table, from 2026-01-01 08:00 UTC to now."},
+		{foreign, query.Live(client), "an object that only one may see looks created or deleted."},
+		{second, first, "to 2026-01-01 08:00 UTC. The first snapshot is the later one, so each change is shown undone."},
+	} {
+		result, err := diff.Compare(t.Context(), c.before, c.after, &diff.Options{Tables: []string{"sites"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := result.Summary(); !strings.HasSuffix(got, c.want) {
+			t.Errorf("got %q, want it to end %q", got, c.want)
+		}
 	}
 }

@@ -13,14 +13,20 @@ import (
 	"github.com/ferrule/ferrule/netbox/query"
 )
 
-// Summary counts the changes, and names what was not compared.
+// Summary counts the changes, dates the two sides, and names what was not compared.
 func (r *Result) Summary() string {
 	actions := map[string]int{}
 	for _, c := range r.Changes {
 		actions[c.Action]++
 	}
-	text := fmt.Sprintf("%d created, %d updated and %d deleted in %s.",
-		actions["create"], actions["update"], actions["delete"], render.Count(len(r.Compared), "table"))
+	text := fmt.Sprintf("%d created, %d updated and %d deleted in %s, from %s to %s.",
+		actions["create"], actions["update"], actions["delete"], render.Count(len(r.Compared), "table"), when(r.before), when(r.after))
+	if old, now := r.before.Snapshot(), r.after.Snapshot(); old != nil && now != nil && old.Taken.After(now.Taken) {
+		text += " The first snapshot is the later one, so each change is shown undone."
+	}
+	if old, now := reader(r.before), reader(r.after); old != now && old != "" && now != "" && actions["create"]+actions["delete"] > 0 {
+		text += " Different tokens read the two sides, so an object that only one may see looks created or deleted."
+	}
 	if len(r.Skipped) > 0 {
 		const listed = 20
 		text += " Not compared, since a side lacks them or may not read them: " + strings.Join(r.Skipped[:min(len(r.Skipped), listed)], ", ")
@@ -32,8 +38,22 @@ func (r *Result) Summary() string {
 	return text
 }
 
-// Display returns the changes for a person. It reads both sides again, to put
-// names to ids.
+func reader(db *query.DB) string {
+	if s := db.Snapshot(); s != nil {
+		return s.Reader
+	}
+	return db.Client().Fingerprint()
+}
+
+func when(db *query.DB) string {
+	if s := db.Snapshot(); s != nil {
+		return s.Taken.UTC().Format("2006-01-02 15:04 MST")
+	}
+	return "now"
+}
+
+// Display returns the changes for a person, in the order of [Result.Changes].
+// It reads both sides again, to put names to ids.
 func (r *Result) Display(ctx context.Context) (*ferrule.Display, error) {
 	old, now := &namer{db: r.before}, &namer{db: r.after}
 	r.describe(old, now) // to learn which names it needs

@@ -34,6 +34,8 @@ const (
 type Snapshot struct {
 	Taken time.Time
 	URL   string
+	// Reader is the [netbox.Client.Fingerprint] of the token that read it, if known.
+	Reader string
 	// Rows is the size of each table that it holds.
 	Rows map[string]int
 	// Missing says why it does not hold each of the others.

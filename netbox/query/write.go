@@ -105,7 +105,7 @@ func (w *snapshotWriter) write(ctx context.Context) error {
 	}
 	w.Snapshot = Snapshot{Taken: time.Now().UTC().Truncate(time.Second), Rows: map[string]int{}, Missing: map[string]string{}}
 	if !w.NoURL {
-		w.URL = w.client.URL()
+		w.URL, w.Reader = w.client.URL(), w.client.Fingerprint()
 	}
 	err = w.conn.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d; BEGIN; CREATE TABLE %s(snapshot TEXT, catalog TEXT)",
 		snapshotMagic, snapshotFormat, metaTable))
