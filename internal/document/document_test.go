@@ -67,7 +67,7 @@ func TestRead(t *testing.T) {
 		{"utf16.txt", "\xff\xfeh\x00\xe9\x00", sel{}, "hé"},
 		{"log.txt", "\x1b[31me\u0301rror\x1b[0m\u00a0here\x00\rnext\fpage", sel{}, "<!-- page 1 -->\n\nérror here\nnext\n\n<!-- page 2 -->\n\npage"},
 		{
-			"a.html", `<title>x</title><nav>menu</nav><script>code</script><h2>B<b>GP</b><a>¶</a></h2><p>one
+			"a.html", `<nav>menu</nav><script>code</script><h2>B<b>GP</b><a>¶</a></h2><p>one
 			two<br>three &amp; <img alt=four><ol start=3><li><p>step</ol><pre>a
   b</pre><table><tr><th>site<th>vlan<tr><td rowspan=2>ams<td>1<tr><td>2|3</table>`, sel{},
 			"## BGP\n\none two\nthree & four\n\n3. step\n\n```\na\n  b\n```\n\n| site | vlan |\n| --- | --- |\n| ams | 1 |\n| ams | 2\\|3 |",
@@ -164,4 +164,19 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestHTMLTitleStandsInForH1(t *testing.T) {
+	for page, want := range map[string]string{
+		"<title>Drain\na link</title><h2>Steps</h2>": "# Drain a link\n\n## Steps",
+		"<title>Wiki</title><h1>Drain</h1>":          "# Drain",
+	} {
+		doc, err := document.Read(t.Context(), "a.html", []byte(page), document.Selection{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := doc.Markdown(); got != want {
+			t.Errorf("%s: got %q, want %q", page, got, want)
+		}
+	}
 }

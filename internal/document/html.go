@@ -15,9 +15,23 @@ func readHTML(text string) (*Document, error) {
 		return nil, fmt.Errorf("the HTML is broken: %w", err)
 	}
 	var r htmlReader
+	r.doc.add(Block{Kind: Heading, Level: 1, Text: clean(missingTitle(root))})
 	r.walk(root)
 	r.flush()
 	return &r.doc, nil
+}
+
+// missingTitle returns the title of a page that has no h1 to name it.
+func missingTitle(root *html.Node) (title string) {
+	for n := range root.Descendants() {
+		switch {
+		case n.DataAtom == atom.H1:
+			return ""
+		case n.DataAtom == atom.Title && n.Parent.DataAtom == atom.Head && n.FirstChild != nil:
+			title = n.FirstChild.Data
+		}
+	}
+	return title
 }
 
 // htmlReader collects the text that a browser would show.
