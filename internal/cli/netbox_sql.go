@@ -70,6 +70,12 @@ func (a *app) netboxSQLCommand() *cobra.Command {
 	a.addNetBoxFlags(cmd)
 	cmd.Flags().BoolVar(&a.netbox.showSecrets, "show-secrets", false, "include keys, passwords and config contexts from live NetBox")
 	cmd.MarkFlagsMutuallyExclusive("show-secrets", "snapshot", "sample")
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if strings.HasPrefix(err.Error(), "unknown flag: -- ") {
+			return errors.New("a QUERY that starts with a comment looks like a flag: put -- before it, or give it on standard input")
+		}
+		return err
+	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		db, err := a.openNetBox()
 		if err != nil {

@@ -29,8 +29,12 @@ func (st *statement) explain(err error) error {
 	case kind == "no such column" && strings.HasPrefix(name, `"`):
 		name, _, _ = strings.Cut(name[1:], `"`)
 		return statementErrorf("%v (text goes in single quotes)", st.unknownColumn(name))
+	case kind == "no such column" && strings.ContainsAny(name, "‘’“”"):
+		return statementErrorf("no column %s: text goes in straight single quotes", name)
 	case kind == "no such column":
 		return st.unknownColumn(name)
+	case kind == "no such function" && strings.EqualFold(name, "now"):
+		return statementErrorf("%s; write datetime('now')", msg)
 	case kind == "no such function":
 		return statementErrorf("%s; this is SQLite, with ip_within, masklen, host, family, ip_count and has", msg)
 	case kind == "no such collation sequence":

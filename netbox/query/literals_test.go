@@ -26,11 +26,15 @@ func TestComparisonThatMisleadsIsRefused(t *testing.T) {
 		"SELECT 1 FROM ip_addresses WHERE assigned_object_type = 'dcim.interfaces'":      `"dcim.interface"`,
 		"SELECT 1 FROM ip_addresses WHERE assigned_object_type = 'dcim.vminterface'":     `"virtualization.vminterface"`,
 		"SELECT 1 FROM object_changes WHERE changed_object_type = 'ipam.ip_address'":     `"ipam.ipaddress"`,
-		"SELECT id::text FROM sites":                                                     "CAST",
-		"SELECT 1 FROM sites WHERE name ~ 'a'":                                           "REGEXP",
-		"SELECT 1 FROM sites WHERE name ILIKE 'a'":                                       "write LIKE",
-		"SELECT 1 FROM sites WHERE created > now() - interval '7 days'":                  "datetime('now', '-7 days')",
-		"SELECT TOP 5 name FROM sites":                                                   "LIMIT",
+		"SELECT 1 FROM sites WHERE name = ‘Albany’":                                      "straight single quotes",
+		"SELECT now()":                             "datetime('now')",
+		"SELCT 1":                                  `starts with "SELCT"`,
+		"DESCRIBE sites":                           "list of tables",
+		"SELECT id::text FROM sites":               "CAST",
+		"SELECT 1 FROM sites WHERE name ~ 'a'":     "REGEXP",
+		"SELECT 1 FROM sites WHERE name ILIKE 'a'": "write LIKE",
+		"SELECT 1 FROM sites WHERE created > now() - interval '7 days'": "datetime('now', '-7 days')",
+		"SELECT TOP 5 name FROM sites":                                  "LIMIT",
 	} {
 		wantError(t, db, sql, want)
 	}

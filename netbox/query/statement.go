@@ -41,8 +41,14 @@ func (st *statement) checkForm() error {
 		return statementErrorf("the statement holds a NUL byte: save it as UTF-8")
 	case len(st.tokens) == 0:
 		return statementErrorf("the statement is empty: try SELECT name FROM sites")
-	case !st.tokens[0].is("select", "with", "values"),
-		end >= 0 && slices.ContainsFunc(st.tokens[end:], func(t token) bool { return !t.is(";") }):
+	case st.tokens[0].is("show", "describe", "desc"):
+		return statementErrorf("only one SELECT statement can run: ask for the list of tables and their columns instead")
+	case st.tokens[0].is("insert", "replace", "update", "delete", "create", "alter", "drop"):
+		return errOnlySelect
+	case !st.tokens[0].is("select", "with", "values"):
+		first, _, _ := strings.Cut(st.text[st.tokens[0].pos:], " ")
+		return statementErrorf("only one SELECT statement can run, and this one starts with %.20q", first)
+	case end >= 0 && slices.ContainsFunc(st.tokens[end:], func(t token) bool { return !t.is(";") }):
 		return errOnlySelect
 	}
 	return nil
