@@ -19,7 +19,7 @@ import (
 )
 
 // readerVersion must grow when the same file would give other chunks or terms.
-const readerVersion = 1
+const readerVersion = 2
 
 // recordTokens is where a record is cut, to stay within what embedding models take.
 const recordTokens = 3000
