@@ -57,19 +57,24 @@ func (a *app) netboxAuditCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		last := time.Now()
-		report, err := audit.Run(cmd.Context(), db, checks, func(done int) {
-			if time.Since(last) >= 2*time.Second {
-				last = time.Now()
-				a.notef("%d of %d checks done", done, len(checks))
-			}
-		})
+		report, err := audit.Run(cmd.Context(), db, checks, a.stepProgress("checks"))
 		if err != nil {
 			return netboxError(err)
 		}
 		return a.printAudit(db, report, *format)
 	}
 	return cmd
+}
+
+// stepProgress returns a function that says, every few seconds, how many steps are done.
+func (a *app) stepProgress(steps string) func(done, total int) {
+	last := time.Now()
+	return func(done, total int) {
+		if done < total && time.Since(last) >= 2*time.Second {
+			last = time.Now()
+			a.notef("%d of %d %s done", done, total, steps)
+		}
+	}
 }
 
 func (a *app) listChecks(checks []audit.Check, format tableFormat) error {

@@ -39,6 +39,7 @@ func (a *app) netboxDiffCommand() *cobra.Command {
 				return withCode(exitUsage, err)
 			}
 		}
+		opts.Progress = a.stepProgress("tables")
 		result, err := diff.Compare(cmd.Context(), before, after, &opts)
 		if err != nil {
 			return netboxError(err)

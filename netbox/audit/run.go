@@ -68,7 +68,7 @@ type Report []Result
 // Run runs checks, a few at a time. It fails only if NetBox cannot be read at
 // all or ctx ends: any other failure belongs to one check's result. progress,
 // which may be nil, hears how many have finished, one call at a time.
-func Run(ctx context.Context, db *query.DB, checks []Check, progress func(done int)) (Report, error) {
+func Run(ctx context.Context, db *query.DB, checks []Check, progress func(done, total int)) (Report, error) {
 	if _, err := db.Catalog(ctx); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func Run(ctx context.Context, db *query.DB, checks []Check, progress func(done i
 			mu.Lock()
 			defer mu.Unlock()
 			if done++; progress != nil {
-				progress(done)
+				progress(done, len(checks))
 			}
 			return nil
 		})

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ncruces/go-sqlite3"
 	"golang.org/x/sync/errgroup"
@@ -21,6 +22,8 @@ import (
 type Options struct {
 	// Tables names the tables to compare. Empty means all but logs and bookkeeping.
 	Tables []string
+	// Progress hears how many tables are done, one call at a time.
+	Progress func(done, total int)
 }
 
 // A Result is everything that differs in the tables that were compared.
@@ -82,10 +85,22 @@ func Compare(ctx context.Context, before, after *query.DB, opts *Options) (*Resu
 
 	r := &Result{before: before, after: after}
 	parts := make([]Result, len(names))
+	var (
+		mu   sync.Mutex
+		done int
+	)
+	finished := func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if done++; opts.Progress != nil {
+			opts.Progress(done, len(names))
+		}
+	}
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(4)
 	for i, name := range names {
 		g.Go(func() error {
+			defer finished()
 			a, b := held(before, old, name), held(after, now, name)
 			if a != nil && b != nil {
 				err := r.compareTable(ctx, a, b, &parts[i])

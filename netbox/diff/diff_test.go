@@ -24,9 +24,10 @@ func TestCompare(t *testing.T) {
 		UPDATE interfaces SET enabled = 1 WHERE id = 2026;
 		INSERT INTO tenants(id, display, name, tags) VALUES (91, 'New', 'New', '[]');
 		UPDATE _ferrule SET snapshot = json_set(snapshot, '$.Missing.vlans', 'it was left out')`)
-	result, err := diff.Compare(t.Context(), before, after, nil)
-	if err != nil {
-		t.Fatal(err)
+	left := -1
+	result, err := diff.Compare(t.Context(), before, after, &diff.Options{Progress: func(done, total int) { left = total - done }})
+	if err != nil || left != 0 {
+		t.Fatalf("%v, with %d tables left", err, left)
 	}
 	display, err := result.Display(t.Context())
 	if err != nil {
