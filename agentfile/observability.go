@@ -25,7 +25,7 @@ type Traces struct {
 	SampleRate float64 `yaml:"sample_rate" default:"1" range:"0..1"`
 	// CaptureContent puts prompts, replies and tool results in spans.
 	CaptureContent           bool `yaml:"capture_content"`
-	CaptureEvaluationContent bool `yaml:"capture_evaluation_content"`
+	CaptureEvaluationContent bool `yaml:"capture_evaluation_content" is:"inert"`
 	// RedactionPatterns are regular expressions for text to mask in captured content.
 	RedactionPatterns   []string `yaml:"redaction_patterns"`
 	MaxQueueSize        int      `yaml:"max_queue_size" default:"2048" range:"1.."`
