@@ -37,7 +37,9 @@ func eventually(t *testing.T, read func() string, wants ...string) {
 			<-poll
 		}
 	}
-	contains(t, read(), wants...)
+	if contains(t, read(), wants...); t.Failed() {
+		t.FailNow()
+	}
 }
 
 func TestRealCollector(t *testing.T) {
