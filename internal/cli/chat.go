@@ -57,6 +57,7 @@ func (a *app) chatCommand() *cobra.Command {
 	}
 	flags.register(cmd)
 	a.addNetBoxFlags(cmd)
+	a.addChangeFlags(cmd)
 	cmd.Flags().StringVar(&chat.Resume, "resume", "", "go on with the session that has this `ID`")
 	cmd.Flags().BoolVarP(&latest, "continue", "c", false, "go on with the agent's latest session")
 	cmd.Flags().StringVar(&url, "url", "", "talk to an agent of the Ferrule server at this `address`, signed in by FERRULE_TOKEN")

@@ -22,6 +22,9 @@ type netboxFlags struct {
 	maxRead     int
 	showSecrets bool
 
+	allowChanges bool
+	maxChanges   uint
+
 	toolsets   []*toolset.Toolset // those that agents have been given, for serve
 	url, token string             // from an agent file, in place of the environment's
 }
@@ -51,6 +54,10 @@ func (a *app) netboxCommand() *cobra.Command {
 		a.netboxAuditCommand(),
 		a.netboxToolsCommand(),
 		a.netboxMCPCommand(),
+		a.netboxApplyCommand(),
+		a.netboxJournalCommand(),
+		a.netboxFinishCommand(),
+		a.netboxUndoCommand(),
 	)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/ferrule/ferrule/agentfile"
@@ -11,9 +12,6 @@ import (
 // entry outranks the environment.
 func (a *app) netboxKind(ctx context.Context, s *agentfile.Setup) error {
 	entry := s.Tool.NetBox
-	if entry.AllowChanges {
-		s.Errorf("allow_changes", "is not supported: these tools only read NetBox")
-	}
 	if s.Offline {
 		return nil
 	}
@@ -34,5 +32,16 @@ func (a *app) netboxKind(ctx context.Context, s *agentfile.Setup) error {
 	set := toolset.New(db)
 	a.netbox.toolsets = append(a.netbox.toolsets, set)
 	s.AddToolset(set)
+	if !entry.AllowChanges && !source.allowChanges {
+		return nil
+	}
+	journal, err := a.openJournal(ctx, db)
+	if err != nil {
+		return err
+	}
+	s.OnClose(journal.Close)
+	s.AddToolset(set.Changes(journal, cmp.Or(int(source.maxChanges), entry.MaxChanges))) //nolint:gosec // An absurd limit only refuses.
+	s.Allow(toolset.ProposeTool)
+	s.Allow(toolset.JournalTool)
 	return nil
 }

@@ -29,8 +29,8 @@ func (a *app) netboxMCPCommand() *cobra.Command {
 	var transport, host, port string
 	cmd := &cobra.Command{
 		Use:   "mcp",
-		Short: "Serve the NetBox tools, read-only, to MCP clients",
-		Long: `Serve the NetBox tools, read-only, to MCP clients.
+		Short: "Serve the NetBox tools to MCP clients",
+		Long: `Serve the NetBox tools to MCP clients, read-only unless given --allow-changes.
 
 Over HTTP the address is /mcp. If MCP_AUTH_TOKEN is set, every request needs it as
 a bearer token. A caller may send their own NetBox token as X-NetBox-Token or, if
@@ -43,6 +43,7 @@ MCP_AUTH_TOKEN is not set, as the bearer token.`,
 	cmd.Flags().StringVar(&host, "host", "", "`address` to listen on (default $HOST, or 127.0.0.1)")
 	cmd.Flags().StringVar(&port, "port", "", "`port` to listen on (default $PORT, or 8000)")
 	a.addNetBoxFlags(cmd)
+	a.addChangeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		transport = strings.ToLower(cmp.Or(transport, a.getenv("TRANSPORT"), "stdio"))
 		if transport != "stdio" && transport != "http" {
@@ -57,6 +58,15 @@ MCP_AUTH_TOKEN is not set, as the bearer token.`,
 		}
 		tools := toolset.New(db)
 		server := &mcptool.Server{Name: "ferrule-netbox", Instructions: mcpInstructions, Toolsets: []ferrule.Toolset{tools.ForMCP()}}
+		if a.netbox.allowChanges {
+			journal, err := a.openJournal(cmd.Context(), db)
+			if err != nil {
+				return err
+			}
+			defer journal.Close()
+			server.Toolsets = append(server.Toolsets, tools.Changes(journal, int(a.netbox.maxChanges))) //nolint:gosec // An absurd limit only refuses.
+			server.Instructions = strings.Replace(mcpInstructions, "change nothing", "change it only when the person approves a proposal", 1)
+		}
 		shared := db.Client() == nil || strings.TrimSpace(a.getenv("NETBOX_TOKEN")) != ""
 
 		ctx, stop := context.WithCancel(cmd.Context())

@@ -46,6 +46,7 @@ Nobody is asked for approval, so a call that needs it is denied.`,
 	}
 	flags.register(cmd)
 	a.addNetBoxFlags(cmd)
+	a.addChangeFlags(cmd)
 	cmd.Flags().StringVar(&flags.format, "output-format", "text", "text, json or stream-json")
 	cmd.Flags().StringVar(&flags.resume, "resume", "", "go on with the session that has this `ID`")
 	cmd.Flags().BoolVar(&flags.fork, "fork-session", false, "with --resume, go on in a copy")

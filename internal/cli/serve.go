@@ -54,6 +54,7 @@ Any address but loopback needs sign-in: set FERRULE_ACCESS_TOKEN to
 	}
 	flags.register(cmd)
 	a.addNetBoxFlags(cmd)
+	a.addChangeFlags(cmd)
 	flags.registerPort(cmd)
 	f := cmd.Flags()
 	f.StringVar(&flags.host, "host", "127.0.0.1", "`address` to listen on")

@@ -14,9 +14,10 @@ type Network string
 
 // The servers that tests with the "real" build tag run against.
 const (
-	Small Network = ""       // the generated network: NETBOX_URL, NETBOX_TOKEN
-	Large Network = "LARGE_" // its large size
-	Demo  Network = "DEMO_"  // NetBox's demo data, restored from a dump
+	Small   Network = ""         // the generated network: NETBOX_URL, NETBOX_TOKEN
+	Scratch Network = "SCRATCH_" // a copy of it that tests may change
+	Large   Network = "LARGE_"   // its large size
+	Demo    Network = "DEMO_"    // NetBox's demo data, restored from a dump
 )
 
 // Config returns the settings for n, and fails the test if they are missing.
