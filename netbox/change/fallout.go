@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -141,11 +140,7 @@ func (f *forecast) spread(ctx context.Context, doomed map[key]*fallout) (map[key
 	g.SetLimit(parallel)
 	for _, s := range searches {
 		g.Go(func() (err error) {
-			names := "id,display,last_updated,device,virtual_machine,object_type,object_id," + s.column.APIField()
-			q := url.Values{"fields": {names}}
-			if s.generic != "" {
-				q.Set("fields", names+","+s.generic+"_type")
-			}
+			q := selecting(s.table, "id", "display", "last_updated", "device", "virtual_machine", "object_type", "object_id", s.column.APIField(), s.generic+"_type")
 			s.rows, err = f.where(ctx, s.table, q, s.filter(s.target), idTexts(ids[s.target.Name]))
 			if s.denied = netbox.Forbidden(err); s.denied {
 				return nil

@@ -90,6 +90,15 @@ func (fs fields) query() url.Values {
 			names = append(names, f.generic)
 		}
 	}
+	return selecting(fs.table, names...)
+}
+
+// selecting asks for those of the fields that t has. NetBox fails on some that
+// it lacks, such as a site's "prefix".
+func selecting(t *netbox.Table, names ...string) url.Values {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return t.Column(name+"_id") == nil && !slices.ContainsFunc(t.Columns, func(c *netbox.Column) bool { return c.APIField() == name })
+	})
 	return url.Values{"fields": {strings.Join(names, ",")}}
 }
 

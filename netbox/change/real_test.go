@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -38,7 +39,7 @@ func newRig(t *testing.T, token string) *rig {
 	r := &rig{T: t, Log: store, name: "t" + strings.ToLower(rand.Text()[:8])}
 	cfg := netboxtest.Scratch.Config(t)
 	cfg.Token, cfg.Transport = netboxtest.Scratch.Env(t, token), r
-	r.Editor = &Editor{DB: query.Live(netboxtest.NewClient(t, cfg)), Journal: r, Patience: time.Millisecond}
+	r.Editor = &Editor{DB: query.Live(netboxtest.NewClient(t, cfg)), Journal: r, Patience: time.Nanosecond}
 	return r
 }
 
@@ -168,6 +169,17 @@ func TestRealChanges(t *testing.T) {
 		_, err := first.Apply(r.Context())
 		r.fails(err, "no longer free")
 		r.want("SELECT masklen(prefix) FROM prefixes WHERE description = 'NAME'", "[[28]]")
+	})
+	run("branch and undo", func(r *rig) {
+		text, err := os.ReadFile("testdata/branch.yaml")
+		if err != nil {
+			r.Fatal(err)
+		}
+		_, steps, _ := strings.Cut(strings.NewReplacer("Troy", "NAME", "troy", "NAME").Replace(string(text)), "steps:\n")
+		id := r.apply(r.plan(steps))
+		r.want("SELECT count(primary_ip4_id) FROM devices WHERE name LIKE 'NAME%'", "[[2]]")
+		r.apply(r.Undo(r.Context(), id))
+		r.want("SELECT id FROM sites WHERE name = 'NAME'", "[]")
 	})
 	run("read-only token", func(r *rig) {
 		reader := *r.Editor

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -116,7 +115,7 @@ func (p *planner) fetchNames(ctx context.Context, t *netbox.Table, names []strin
 		return nil
 	}
 	fs := fieldsOf(t)
-	q := url.Values{"fields": {strings.Join(slices.Concat([]string{"id,display,device,virtual_machine"}, nameFields, contextFields), ",")}}
+	q := selecting(t, slices.Concat([]string{"id", "display", "device", "virtual_machine"}, nameFields, contextFields)...)
 	found := map[string]map[int64]*object{}
 	for _, name := range names {
 		found[strings.ToLower(canonicalName(name))] = map[int64]*object{}
@@ -180,7 +179,9 @@ func (p *planner) byName(ctx context.Context, t *netbox.Table, name string) (ref
 func (p *planner) nearName(ctx context.Context, t *netbox.Table, name string) string {
 	if _, ok := p.spellings[t.Name]; !ok {
 		p.spellings[t.Name] = nil
-		if page, err := p.client.Page(ctx, t.Path, url.Values{"fields": {"id,name,model"}, "limit": {"500"}}); err == nil {
+		q := selecting(t, "id", "name", "model")
+		q.Set("limit", "500")
+		if page, err := p.client.Page(ctx, t.Path, q); err == nil {
 			for _, o := range page.Objects {
 				if text, ok := cmp.Or(o["name"], o["model"]).(string); ok {
 					p.spellings[t.Name] = append(p.spellings[t.Name], text)
