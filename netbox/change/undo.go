@@ -2,8 +2,10 @@ package change
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ferrule/ferrule/internal/render"
@@ -135,8 +137,10 @@ func (e *Editor) Undo(ctx context.Context, id string) (*Plan, error) {
 	if conflicts != nil {
 		return nil, changedError("change "+id, conflicts)
 	}
-	if ops, err = s.inspect(ctx, ops, live); err != nil {
-		return nil, fmt.Errorf("%w since change %s:\n%v", ErrChanged, id, err) //nolint:errorlint // There is no set to correct.
+	if ops, err = s.inspect(ctx, ops, live); errors.Is(err, ErrInvalid) {
+		return nil, changedError("change "+id, strings.Split(err.Error(), "\n"))
+	} else if err != nil {
+		return nil, err
 	}
 	if err := changedError("change "+id, s.builtOn(r, ops)); err != nil {
 		return nil, err
