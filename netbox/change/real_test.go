@@ -163,12 +163,13 @@ func TestRealChanges(t *testing.T) {
 		}
 	})
 	run("two allocations at once", func(r *rig) {
-		const step = "- {allocate: prefixes, from: 10.0.64.0/19, length: %d, set: {description: NAME}}"
+		const step = "- {allocate: prefixes, from: 10.0.128.0/19, length: %d, set: {description: NAME}}"
 		first, second := r.must(r.plan(fmt.Sprintf(step, 27))), r.must(r.plan(fmt.Sprintf(step, 28)))
 		r.beforeWrite = func() { r.apply(second, nil) }
 		_, err := first.Apply(r.Context())
 		r.fails(err, "no longer free")
 		r.want("SELECT masklen(prefix) FROM prefixes WHERE description = 'NAME'", "[[28]]")
+		r.apply(r.Undo(r.Context(), second.ID)) // or the next run's two would not overlap
 	})
 	run("branch and undo", func(r *rig) {
 		text, err := os.ReadFile("testdata/branch.yaml")
