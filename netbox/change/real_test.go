@@ -120,7 +120,7 @@ func TestRealChanges(t *testing.T) {
 		})
 	}
 	run("races", func(r *rig) {
-		_, err := r.plan("- {update: sites, target: Albany, set: {descripton: x}}")
+		_, err := r.plan("- {update: sites, target: Albany, set: {dscrption: x}}")
 		r.fails(err, `did you mean "description"`)
 		_, err = r.plan("- {update: interfaces, target: eno1, set: {mtu: 1}}")
 		r.fails(err, "single one out")

@@ -160,7 +160,7 @@ func plain(node ast.Node) (_ any, err error) {
 	case *ast.StringNode, *ast.LiteralNode, *ast.InfinityNode, *ast.NanNode:
 		return scalarText(n), nil
 	}
-	return nil, errors.New("anchors, aliases and tags are not supported: write the value out, in quotes if it starts with & * or !")
+	return nil, errors.New("anchors, aliases and tags are not supported: write the value out, in quotes if it starts with &, ! or *")
 }
 
 func scalarText(node ast.Node) string {
