@@ -197,7 +197,13 @@ func (s *Server) renameSession(w http.ResponseWriter, r *http.Request, p ferrule
 	if title == "" || utf8.RuneCountInString(title) > maxTitle {
 		return refuse(api.BadRequest, "a title has 1 to %d characters", maxTitle)
 	}
-	return noContent(w, s.store.Rename(r.Context(), p.ID, r.PathValue("session"), title))
+	// Only a conversation may have a title: a journal with one would be listed, and pruned.
+	c, err := s.conversation(r.Context(), p, r.PathValue("session"))
+	if err != nil {
+		return err
+	}
+	defer s.conversations.release(c)
+	return noContent(w, s.store.Rename(r.Context(), p.ID, c.id, title))
 }
 
 func (s *Server) postMessage(w http.ResponseWriter, r *http.Request, p ferrule.Principal) error {

@@ -13,7 +13,6 @@ import (
 	"github.com/ferrule/ferrule/internal/textfile"
 	"github.com/ferrule/ferrule/netbox/change"
 	"github.com/ferrule/ferrule/netbox/query"
-	"github.com/ferrule/ferrule/store/sqlite"
 )
 
 // addChangeFlags lets the model of a command propose changes to NetBox.
@@ -26,17 +25,13 @@ func (a *app) addMaxChangesFlag(cmd *cobra.Command) {
 	cmd.Flags().UintVar(&a.netbox.maxChanges, "max-changes", 0, "most `objects` in one change set (default 100)")
 }
 
-// openJournal opens the record of changes to db. It is apart from the sessions,
-// so that deleting a conversation keeps its changes undoable.
-func (a *app) openJournal(ctx context.Context, db *query.DB) (*sqlite.Store, error) {
+// openJournal opens the record of changes to db. It has logs of its own in the
+// session store, so deleting a conversation keeps its changes undoable.
+func (a *app) openJournal(ctx context.Context, db *query.DB) (sessionStore, error) {
 	if db.Client() == nil {
 		return nil, usageErrorf("changes need live NetBox, not a snapshot or the sample")
 	}
-	dir, err := a.dataDir()
-	if err != nil {
-		return nil, err
-	}
-	return sqlite.Open(ctx, filepath.Join(dir, "netbox-changes.db"))
+	return a.openStore(ctx)
 }
 
 // withEditor calls f with an editor for the NetBox that the environment names.

@@ -63,7 +63,9 @@ var _ server.Cluster = (*postgres.Store)(nil) // or replicas would not hear each
 
 // addDatabaseFlag gives --database-url to the commands that open the store.
 func (a *app) addDatabaseFlag(root *cobra.Command) {
-	for _, path := range []string{"run", "chat", "serve", "sessions"} {
+	for _, path := range []string{
+		"run", "chat", "serve", "sessions", "netbox mcp", "netbox apply", "netbox undo", "netbox finish", "netbox journal",
+	} {
 		if cmd, rest, err := root.Find(strings.Fields(path)); err == nil && len(rest) == 0 {
 			cmd.PersistentFlags().StringVar(&a.databaseURL, "database-url", "",
 				"keep sessions in PostgreSQL at this `URL`, also read from FERRULE_DATABASE_URL (default: a SQLite file)")
