@@ -117,6 +117,18 @@ func (t *Trace) Graph() *ferrule.Graph {
 	return &g.Graph
 }
 
+// Faults has a line for each path that is incomplete or out of service, which
+// its [Trace.Graph] does not show.
+func (t *Trace) Faults() string {
+	var b strings.Builder
+	for _, path := range t.Paths {
+		if path.Stops != "" || path.Inactive() != "" {
+			fmt.Fprintf(&b, "The path from %s is %s.\n", path.From, path.State())
+		}
+	}
+	return b.String()
+}
+
 // A drawing is a graph that takes each node and edge once.
 type drawing struct {
 	ferrule.Graph

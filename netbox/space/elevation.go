@@ -15,9 +15,18 @@ import (
 
 // Sizes in pixels.
 const (
-	unitHeight = 20
-	faceWidth  = 240
+	unitHeight = 16
+	faceWidth  = 300
 	margin     = 32
+	faceRunes  = 46 // about what fits across a face
+)
+
+// The cabinet is dark, so that one picture suits a light page and a dark one.
+const (
+	cabinetColor = "#1b252b"
+	emptyColor   = "#11181c"
+	backColor    = "#36444d"
+	legendColor  = "#a3b3bb"
 )
 
 // Elevation draws the front and rear of the rack as SVG, and lists it as text.
@@ -25,7 +34,7 @@ func (r *Rack) Elevation() *ferrule.Image {
 	var b bytes.Buffer
 	width, height := 2*faceWidth+3*margin-margin/2, r.Height*unitHeight+margin+margin/2
 	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
-		`font-family="system-ui, sans-serif" font-size="12" text-anchor="middle"><rect width="100%%" height="100%%" rx="6" fill="#fff"/>`, width, height)
+		`font-family="system-ui, sans-serif" font-size="10.5"><rect width="100%%" height="100%%" fill="%s"/>`, width, height, cabinetColor)
 	r.drawFace(&b, "front", margin)
 	r.drawFace(&b, "rear", faceWidth+2*margin)
 	b.WriteString("</svg>")
@@ -33,31 +42,29 @@ func (r *Rack) Elevation() *ferrule.Image {
 }
 
 func (r *Rack) drawFace(b *bytes.Buffer, face string, x int) {
-	label := func(x int, middle float64, color, text string) {
-		fmt.Fprintf(b, `<text x="%d" y="%v" fill="%s">`, x, middle+4, color)
-		_ = xml.EscapeText(b, []byte(render.Line(text, 36))) // a buffer cannot fail
+	const strong, centred, flushRight = `font-weight="600"`, `text-anchor="middle"`, `text-anchor="end"`
+	label := func(x int, middle float64, style, color, text string) {
+		fmt.Fprintf(b, `<text x="%d" y="%v" fill="%s" %s>`, x, middle+4, color, style)
+		_ = xml.EscapeText(b, []byte(render.Line(text, faceRunes))) // a buffer cannot fail
 		b.WriteString("</text>")
 	}
-	box := func(u Units, fill, ink, text string) (middle float64) {
+	box := func(u Units, fill string) (middle float64) {
 		above := u.Position - float64(r.FirstUnit)
 		if !r.Descending {
 			above = float64(r.Height) - above - u.Height
 		}
 		y := margin + above*unitHeight
-		fmt.Fprintf(b, `<rect x="%d" y="%v" width="%d" height="%v" fill="%s" stroke="#cbd5e1"/>`, x, y, faceWidth, u.Height*unitHeight, fill)
-		if middle = y + u.Height*unitHeight/2; text != "" {
-			label(x+faceWidth/2, middle, ink, text)
-		}
-		return middle
+		fmt.Fprintf(b, `<rect x="%d" y="%v" width="%d" height="%v" rx="2" fill="%s"/>`, x, y, faceWidth, u.Height*unitHeight-1, fill)
+		return y + (u.Height*unitHeight-1)/2
 	}
 
-	label(x+faceWidth/2, margin/2, "#334155", strings.ToUpper(face))
+	label(x+faceWidth/2, margin/2, strong+" "+centred, legendColor, strings.ToUpper(face))
 	for unit := r.FirstUnit; unit < r.FirstUnit+r.Height; unit++ {
-		label(x-margin/2+2, box(Units{float64(unit), 1}, "#f8fafc", "", ""), "#64748b", fmt.Sprint(unit))
+		label(x-6, box(Units{float64(unit), 1}, emptyColor), flushRight, legendColor, fmt.Sprint(unit))
 	}
 	for _, reservation := range r.Reservations {
 		for _, unit := range reservation.Units {
-			box(Units{float64(unit), 1}, "#fef3c7", "#92400e", "Reserved: "+reservation.Description)
+			label(x+8, box(Units{float64(unit), 1}, "#3d3312"), "", "#ecc556", "Reserved: "+reservation.Description)
 		}
 	}
 	for _, d := range r.Devices {
@@ -66,9 +73,13 @@ func (r *Rack) drawFace(b *bytes.Buffer, face string, x int) {
 		}
 		fill, ink := colors(d.Color)
 		if d.Face != face {
-			fill, ink = "#e2e8f0", "#475569" // its back
+			fill, ink = backColor, "#d5dfe3"
 		}
-		box(Units{d.Position, d.Height}, fill, ink, d.Name+d.unlessActive())
+		name, middle := d.Name+d.unlessActive(), box(Units{d.Position, d.Height}, fill)
+		label(x+8, middle, strong, ink, name)
+		if d.Face == face && len(name)+len(d.Model) < faceRunes {
+			label(x+faceWidth-8, middle, flushRight, ink, d.Model)
+		}
 	}
 }
 

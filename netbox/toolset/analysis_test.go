@@ -27,7 +27,7 @@ func checkAnalysis(c *caller) {
 	c.expect("netbox_free", `{"what": "prefix_usage", "prefix": "10.1.0.0/16"}`, "size\n10.1.16.0/27|global|active|96.7|29|30")
 	c.expect("netbox_free", `{"what": "room"}`, "error: ", "rack_units")
 
-	c.expect("netbox_draw", `{"rack": "R12", "site": "albany"}`, "U41      alb-sw02")
+	c.expect("netbox_draw", `{"rack": "R12", "site": "albany"}`, "U41      alb-sw02", "Not drawn: 2 devices")
 	c.expect("netbox_draw", `{"site": "albany"}`, "19 devices with 29 links")
 }
 
@@ -55,5 +55,16 @@ func TestPictures(t *testing.T) {
 	}
 	if got := strings.Join(stops, " "); got != "alb-sw02 alb-pp01 alb-pp02 alb-core01" || !strings.Contains(out.Display.Note, "snapshot") {
 		t.Errorf("drew %s, noted %q", got, out.Display.Note)
+	}
+}
+
+func TestDrawnPathSaysThatItIsBroken(t *testing.T) {
+	set := toolset.New(sampletest.Open(t, `UPDATE cables SET status = 'planned'`))
+	out, err := invoke(t, set, ferrule.Principal{}, "netbox_trace", `{"name": "alb-ap01"}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d := out.Display; d.Graph == nil || !strings.Contains(d.Note, "alb-ap01 GigabitEthernet0 is inactive") {
+		t.Errorf("drew %v, noted %q", d.Graph, d.Note)
 	}
 }

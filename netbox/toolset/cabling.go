@@ -3,6 +3,7 @@ package toolset
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/ferrule/ferrule"
 	"github.com/ferrule/ferrule/netbox/cabling"
@@ -37,6 +38,7 @@ func (s *Toolset) traceTool() *ferrule.Tool {
 			out := tableOutput(d, db)
 			if n := len(trace.Paths); n > 0 && n <= drawnPaths {
 				d.Table, d.Graph = nil, trace.Graph()
+				d.Note = strings.TrimSpace(trace.Faults() + d.Note)
 			}
 			return out, nil
 		})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/ferrule/ferrule"
+	"github.com/ferrule/ferrule/internal/render"
 	"github.com/ferrule/ferrule/netbox/cabling"
 	"github.com/ferrule/ferrule/netbox/query"
 	"github.com/ferrule/ferrule/netbox/space"
@@ -35,10 +36,16 @@ func elevation(ctx context.Context, db *query.DB, name, site string) (ferrule.Ou
 		return ferrule.Output{}, err
 	}
 	rack := racks[0] // a name finds one, or is an error
-	d := &ferrule.Display{
-		Title: fmt.Sprintf("Rack %s, %s", rack.Name, rack.Site), Image: rack.Elevation(),
-		Note: dated(fmt.Sprintf("%dU, %.0f%% used or reserved.", rack.Height, rack.Percent()), db),
+	note, loose := fmt.Sprintf("%dU, %.0f%% used or reserved.", rack.Height, rack.Percent()), 0
+	for _, device := range rack.Devices {
+		if device.Position == 0 {
+			loose++
+		}
 	}
+	if loose > 0 {
+		note += fmt.Sprintf(" Not drawn: %s with no position.", render.Count(loose, "device"))
+	}
+	d := &ferrule.Display{Title: fmt.Sprintf("Rack %s, %s", rack.Name, rack.Site), Image: rack.Elevation(), Note: dated(note, db)}
 	out := ferrule.TextOutput(d.Image.Text + "\n" + d.Note)
 	out.Display = d
 	return out, nil
