@@ -79,3 +79,19 @@ test('diffs, graphs and images', async ({ page, ferrule }) => {
   await expect(page.getByAltText('A rack')).toHaveJSProperty('naturalWidth', 80)
   await expectAccessible(page)
 })
+
+test('a whole site, a rack and a cable path fit their cards', async ({ page, ferrule }) => {
+  await page.goto((await ferrule(['demo'])).url)
+  for (const [call, title] of [
+    ['netbox_draw {"site": "Ashburn"}', 'Topology of Ashburn'],
+    ['netbox_draw {"site": "Albany", "rack": "R12"}', 'Rack R12'],
+    ['netbox_trace {"name": "alb-sw02", "port": "TenGigabitEthernet1/1/1"}', 'Paths of'],
+  ]) {
+    await ask(page, `call ${call}`)
+    const picture = page.getByRole('figure', { name: title }).locator('.picture')
+    await expect(picture.locator('svg, img')).toBeVisible()
+    expect(await picture.evaluate((e) => [e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight])).toEqual([0, 0])
+  }
+  // Twins share a box, but each keeps its name: 54 devices, and 4 things outside the site.
+  await expect(page.getByRole('figure', { name: 'Topology of Ashburn' }).locator('.label')).toHaveCount(58)
+})

@@ -1,5 +1,5 @@
 import { expect } from '@playwright/test'
-import { button, rows, test } from './fixtures'
+import { ask, button, rows, test } from './fixtures'
 
 test.use({ viewport: { width: 1360, height: 940 }, deviceScaleFactor: 1.5 })
 
@@ -15,6 +15,12 @@ test('docs/images', async ({ page, ferrule }) => {
   await button(page, 'Chart').click()
   await expect(page.locator('.facts')).toBeVisible()
   await shoot('chat')
+
+  await ask(page, 'call netbox_draw {"site": "Ashburn"}')
+  await expect(page.locator('.graph svg')).toBeVisible()
+  await page.setViewportSize({ width: 1360, height: 1300 })
+  await page.getByRole('figure', { name: 'Topology of Ashburn' }).screenshot({ path: '../docs/images/topology.png' })
+  await page.setViewportSize({ width: 1360, height: 940 })
 
   await page.emulateMedia({ colorScheme: 'dark' })
   await page.getByRole('link', { name: 'SQL console' }).click()

@@ -53,7 +53,7 @@ const toggle = (): unknown => (expanded.value ? document.exitFullscreen() : card
         <button v-if="canExpand" class="button quiet wide-only" title="Full screen" aria-label="Full screen" :aria-pressed="expanded" @click="toggle"><AppIcon name="expand" /></button>
       </div>
       <p v-if="!content && !error" class="padded muted">Loading…</p>
-      <div v-else-if="content" class="content" tabindex="0">
+      <div v-else-if="content" class="content" :class="{ picture: content.graph || content.image }" tabindex="0">
         <DiffView v-if="content.diff" :changes="content.diff" />
         <GraphView v-else-if="content.graph" :graph="content.graph" />
         <img v-else-if="content.image" :src="`data:${content.image.media_type};base64,${content.image.data}`" :alt="content.image.text || title" />
@@ -73,9 +73,10 @@ const toggle = (): unknown => (expanded.value ? document.exitFullscreen() : card
 <style scoped>
 .display { --body: 18.5rem; display: flex; flex-direction: column; min-width: 0; min-height: 0; overflow: hidden; border: 1px solid var(--line); border-radius: 7px; background: var(--raised); color: var(--ink); }
 .content { max-height: 40rem; overflow: auto; }
+.picture { max-height: 56rem; }
 .tall { --body: none; }
 .tall .content { max-height: none; }
-img { display: block; max-width: calc(100% - 1.5rem); margin: 0.75rem auto; border-radius: 4px; background: #fff; }
+img { display: block; max-width: max(100% - 1.5rem, 36rem); margin: 0.75rem auto; background: #fff; }
 .tally { flex: 1 0 auto; margin-left: 0.25rem; }
 .padded { padding: 0.75rem; }
 .failure { margin: 0.5rem; }

@@ -1,18 +1,18 @@
 <script setup lang="ts">
 import { computed, ref } from 'vue'
 import { outbound } from '../lib/browser'
-import { boxHeight, layOut } from '../lib/layout'
+import { layOut } from '../lib/layout'
 import type { Graph } from '../lib/types'
 
 const props = defineProps<{ graph: Graph }>()
 const layout = computed(() => layOut(props.graph))
 const chosen = ref<string>()
-const colours = ['accent', 'violet', 'yellow', 'blue', 'good', 'bad']
-const colour = (i: number): string => `var(--${i < 0 ? 'edge' : colours[i % colours.length]})`
+const colours = ['var(--accent)', 'var(--violet)', 'var(--yellow)', 'var(--blue)', 'var(--good)', '#e07b39', '#d465a8', '#8a9a2b', '#8b98a0']
+const colour = (i: number): string => (i < 0 ? 'var(--edge)' : colours[i % colours.length])
 const touches = (wire: { from: string; to: string }): boolean => wire.from === chosen.value || wire.to === chosen.value
 
-// In a mesh, labels would cover each other, so they wait until a node is pointed at.
-const labelled = computed(() => layout.value.wires.filter((wire) => wire.label && (layout.value.wires.length < layout.value.boxes.length && layout.value.boxes.length <= 24 || touches(wire))))
+// Labels with no room wait until a node is pointed at.
+const labelled = computed(() => layout.value.wires.filter((wire) => wire.label && (layout.value.labelled || touches(wire))))
 const sentences = computed(() => {
   const names = new Map(props.graph.nodes?.map((node) => [node.id, node.label]))
   return props.graph.edges?.map((edge) => `${names.get(edge.from)} to ${names.get(edge.to)} ${edge.label ?? ''}`)
@@ -24,15 +24,15 @@ const sentences = computed(() => {
     <p v-if="layout.groups.length > 1" class="legend">
       <span v-for="(group, i) in layout.groups" :key="group"><i :style="{ background: colour(i) }" />{{ group }}</span>
     </p>
-    <svg :viewBox="`0 0 ${layout.width} ${layout.height}`" :style="{ maxWidth: `${layout.width}px`, minWidth: `${layout.width * 0.7}px` }">
+    <svg :viewBox="`0 0 ${layout.width} ${layout.height}`" :style="{ maxWidth: `${layout.width}px`, minWidth: `${layout.width * 0.8}px` }">
       <path v-for="(wire, i) in layout.wires" :key="i" :d="wire.path" :class="{ lit: touches(wire) }" />
       <g v-for="box in layout.boxes" :key="box.id" :transform="`translate(${box.x} ${box.y})`" @pointerenter="chosen = box.id" @pointerleave="chosen = undefined" @focusin="chosen = box.id" @focusout="chosen = undefined">
-        <a v-bind="outbound(box.link)" tabindex="0">
-          <rect class="box" :width="box.width" :height="boxHeight" rx="5" />
-          <rect x="7" y="8" width="3" :height="boxHeight - 16" rx="1.5" :fill="colour(box.colour)" />
-          <text x="18" :y="box.detail ? 19 : 26" class="label">{{ box.label }}</text>
-          <text x="18" y="34" class="detail">{{ box.detail }}</text>
+        <rect class="box" :width="box.width" :height="box.height" rx="5" :style="{ '--group': colour(box.colour) }" />
+        <rect x="6" y="7" width="3" :height="box.height - 14" rx="1.5" :fill="colour(box.colour)" />
+        <a v-for="node in box.members" :key="node.id" v-bind="outbound(node.link)" tabindex="0">
+          <text :x="node.x" :y="node.y" class="label">{{ node.label }}</text>
         </a>
+        <text x="16" :y="box.height - 8" class="detail">{{ box.detail }}</text>
       </g>
       <text v-for="(wire, i) in labelled" :key="i" :x="wire.x" :y="wire.y + 4" class="detail wire">{{ wire.label }}</text>
     </svg>
@@ -42,12 +42,14 @@ const sentences = computed(() => {
 
 <style scoped>
 .graph { position: relative; }
+ul { top: 0; }
 svg { display: block; margin: auto; overflow: visible; }
-path { fill: none; stroke: var(--edge); stroke-width: 1.5; }
-path.lit { stroke: var(--accent); stroke-width: 2; }
-.box { fill: var(--sunken); stroke: var(--edge); }
-a:is(:hover, :focus) .box { stroke: var(--accent); }
+path { fill: none; stroke: var(--muted); stroke-opacity: 0.5; stroke-width: 1.25; }
+path.lit { stroke: var(--accent); stroke-opacity: 1; stroke-width: 2; }
+.box { fill: color-mix(in srgb, var(--group) 8%, var(--raised)); stroke: color-mix(in srgb, var(--group) 35%, var(--line)); }
+g:is(:hover, :focus-within) .box { stroke: var(--accent); }
 a { text-decoration: none; }
+a[href]:hover { text-decoration: underline; }
 .label { fill: var(--ink); font-size: 12.5px; font-weight: 600; }
 .detail { fill: var(--muted); font-size: 11px; }
 .wire { stroke: var(--raised); stroke-width: 6; stroke-linejoin: round; paint-order: stroke; text-anchor: middle; pointer-events: none; }

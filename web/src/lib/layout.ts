@@ -1,81 +1,142 @@
 import type { Graph, GraphNode } from './types'
 
+type Edges = NonNullable<Graph['edges']>
+
+/** One node, or several that are alike and have the same links. It takes its ID and rank from the first. */
 export interface Box extends GraphNode {
+  members: (GraphNode & { x: number; y: number })[]
   x: number
   y: number
   width: number
+  height: number
   colour: number
+}
+
+export interface Wire {
+  from: string
+  to: string
+  path: string
+  label: string
+  x: number
+  y: number
 }
 
 export interface Layout {
   width: number
   height: number
   boxes: Box[]
-  wires: { from: string; to: string; path: string; label: string; x: number; y: number }[]
+  wires: Wire[]
   groups: string[]
+  /** Whether there is room for every wire's label. In a mesh they would cover each other. */
+  labelled: boolean
 }
 
-export const boxHeight = 44
-const margin = 24
+const margin = 14
+const column = 860 // about the width of a conversation
+const crowded = 12 // a rank with more nodes than this has its twins put together
+const line = 17
+const [nameLetter, detailLetter] = [7, 5.8] // typical widths
 
 /** Lays a graph out in its ranks: downwards, or rightwards if a rank is too wide for that. */
 export function layOut(graph: Graph): Layout {
-  const nodes = graph.nodes ?? []
   const edges = graph.edges ?? []
-  const layers = order(nodes, edges)
-  const groups = [...new Set(nodes.flatMap((node) => node.group || []))]
-  const width = nodes.reduce((widest, node) => Math.max(widest, node.label.length * 7.4 + 30, (node.detail?.length ?? 0) * 6.2 + 30), 120)
-  const most = Math.max(1, ...layers.map((layer) => layer.length))
-  const rightwards = most * (width + 20) > 860
-  const [across, along] = rightwards ? [boxHeight + 12, width + 130] : [width + 20, boxHeight + 52]
+  const ranks = order(graph.nodes ?? [], edges)
+  const groups = [...new Set(ranks.flat().flatMap((node) => node.group || []))]
+  const layers = ranks.map((nodes) => twins(nodes, edges).map((members) => boxOf(members, groups)))
+  const boxes = layers.flat()
+  const pairs = pair(boxes, edges)
+  const labelled = pairs.length < boxes.length && boxes.length <= 24
+  const labelWidth = labelled ? largest(edges, (edge) => edge.label?.length ?? 0) * detailLetter : 0
+  const width = Math.max(labelWidth, largest(boxes, (box) => box.width))
+  const rightwards = largest(layers, (layer) => layer.length) * (width + 20) > column
+  for (const layer of layers) {
+    const shared = rightwards ? largest(layer, (box) => box.width) : width
+    for (const box of layer) box.width = shared
+  }
 
-  const boxes = new Map<string, Box>()
-  layers.forEach((layer, depth) =>
-    layer.forEach((node, i) => {
-      const place = [margin + (i + (most - layer.length) / 2) * across, margin + depth * along]
-      const [x, y] = rightwards ? place.reverse() : place
-      boxes.set(node.id, { ...node, x, y, width, colour: groups.indexOf(node.group ?? '') })
-    }),
-  )
+  const [across, along, breadth, depth] = rightwards ? (['y', 'x', 'height', 'width'] as const) : (['x', 'y', 'width', 'height'] as const)
+  const [between, beyond] = rightwards ? [10, Math.max(54, labelWidth + 16)] : [20, 46]
+  const span = (layer: Box[]): number => layer.reduce((sum, box) => sum + box[breadth] + between, -between)
+  const widest = largest(layers, span)
+  let reached = margin
+  for (const layer of layers) {
+    // Spreading a short rank out keeps its wires apart.
+    const spread = rightwards ? Math.min(40, (widest - span(layer)) / layer.length) : 0
+    let at = margin + (widest - span(layer) - spread * (layer.length - 1)) / 2
+    for (const box of layer) {
+      box[across] = at
+      box[along] = reached
+      at += box[breadth] + between + spread
+    }
+    reached += largest(layer, (box) => box[depth]) + beyond
+  }
 
-  // Edges between the same two boxes are drawn once, with all of their labels.
+  const wires = pairs.map(({ a, b, labels }) => {
+    const label = labels.length > 2 ? `${labels.length} links` : labels.filter(Boolean).join(', ')
+    const point = (forward: number, sideways: number): number[] => (rightwards ? [forward, sideways] : [sideways, forward])
+    const [start, end] = [a, b].map((box) => box[across] + box[breadth] / 2)
+    const peers = layers.find((layer) => layer.includes(a) && layer.includes(b))
+    if (peers && Math.abs(peers.indexOf(a) - peers.indexOf(b)) === 1) {
+      const middle = a[along] + a[depth] / 2
+      const [x, y] = point(rightwards ? middle : a.y - 9, (start + end) / 2)
+      return { from: a.id, to: b.id, path: `M${point(middle, start)}L${point(middle, end)}`, label, x, y } // the boxes cover its ends
+    }
+    const [leaves, arrives] = [a[along] + a[depth], b[along] + (peers ? b[depth] : 0)]
+    const bend = (leaves + arrives) / 2 + (peers ? margin : 0)
+    const [x, y] = point(bend, (start + end) / 2)
+    return { from: a.id, to: b.id, path: `M${point(leaves, start)}C${point(bend, start)} ${point(bend, end)} ${point(arrives, end)}`, label, x, y }
+  })
+  return { width: largest(boxes, (box) => box.x + box.width) + margin, height: largest(boxes, (box) => box.y + box.height) + margin, boxes, wires, groups, labelled }
+}
+
+function largest<T>(items: T[], size: (item: T) => number): number {
+  return items.reduce((most, item) => Math.max(most, size(item)), 0)
+}
+
+/** Sizes a box. One of several nodes lists their names in two columns, under what they have in common. */
+function boxOf(nodes: GraphNode[], groups: string[]): Box {
+  const [first] = nodes
+  const name = largest(nodes, (node) => node.label.length) * nameLetter
+  const several = nodes.length > 1
+  const detail = several ? `${nodes.length} × ${first.detail || first.group || 'alike'}` : first.detail
+  const members = nodes.map((node, i) => ({ ...node, x: 16 + (i % 2) * (name + 10), y: (detail ? 17 : 24) + Math.floor(i / 2) * line }))
+  const width = Math.max(60, several ? 2 * name + 10 : name, (detail?.length ?? 0) * detailLetter) + 26
+  return { ...first, detail, members, x: 0, y: 0, width, height: 22 + Math.ceil(nodes.length / 2) * line, colour: groups.indexOf(first.group ?? '') }
+}
+
+/** Puts together the nodes of a crowded rank that differ only in name, such as the servers of a rack. */
+function twins(nodes: GraphNode[], edges: Edges): GraphNode[][] {
+  if (nodes.length <= crowded) return nodes.map((node) => [node])
+  const links = new Map(nodes.map((node) => [node.id, [] as string[]]))
+  for (const { from, to, label } of edges) {
+    links.get(from)?.push(JSON.stringify([to, label]))
+    links.get(to)?.push(JSON.stringify([from, label]))
+  }
+  const alike = new Map<string, GraphNode[]>()
+  for (const node of nodes) {
+    const key = JSON.stringify([node.group, node.detail, links.get(node.id)!.sort()])
+    if (!alike.get(key)?.push(node)) alike.set(key, [node])
+  }
+  return [...alike.values()]
+}
+
+/** Gathers the edges between each two boxes. A box's first node stands for its twins. */
+function pair(boxes: Box[], edges: Edges): { a: Box; b: Box; labels: string[] }[] {
+  const places = new Map(boxes.map((box, i) => [box.id, i]))
   const pairs = new Map<string, { a: Box; b: Box; labels: string[] }>()
   for (const edge of edges) {
-    const [a, b] = [boxes.get(edge.from), boxes.get(edge.to)].sort((p, q) => p!.rank - q!.rank || p!.id.localeCompare(q!.id))
-    if (!a || !b) continue
-    const key = JSON.stringify([a.id, b.id])
-    if (!pairs.has(key)) pairs.set(key, { a, b, labels: [] })
+    const [from, to] = [places.get(edge.from), places.get(edge.to)]
+    if (from === undefined || to === undefined) continue
+    const [a, b] = [Math.min(from, to), Math.max(from, to)]
+    const key = `${a} ${b}`
+    if (!pairs.has(key)) pairs.set(key, { a: boxes[a], b: boxes[b], labels: [] })
     pairs.get(key)!.labels.push(edge.label ?? '')
   }
-  const wires = [...pairs.values()].map(({ a, b, labels }) => {
-    const peers = a.rank === b.rank
-    const label = labels.length > 2 ? `${labels.length} links` : labels.filter(Boolean).join(', ')
-    if (peers && Math.abs(a.x - b.x + a.y - b.y) < across + 1 && a !== b) {
-      const [x, y] = [(a.x + b.x + width) / 2, (a.y + b.y + boxHeight) / 2]
-      const path = `M${a.x + width / 2} ${a.y + boxHeight / 2}L${b.x + width / 2} ${b.y + boxHeight / 2}` // the boxes cover its ends
-      return { from: a.id, to: b.id, path, label, x: rightwards ? x + width / 2 + 50 : x, y: rightwards ? y : y - boxHeight / 2 - 9 }
-    }
-    const exit = (box: Box): number[] => (rightwards ? [box.x + width, box.y + boxHeight / 2] : [box.x + width / 2, box.y + boxHeight])
-    const [x1, y1] = exit(a)
-    const [x2, y2] = peers ? exit(b) : rightwards ? [b.x, b.y + boxHeight / 2] : [b.x + width / 2, b.y]
-    const bend = (rightwards ? x1 + x2 : y1 + y2) / 2 + (peers ? 26 : 0)
-    return {
-      from: a.id,
-      to: b.id,
-      path: rightwards ? `M${x1} ${y1}C${bend} ${y1} ${bend} ${y2} ${x2} ${y2}` : `M${x1} ${y1}C${x1} ${bend} ${x2} ${bend} ${x2} ${y2}`,
-      label,
-      x: rightwards ? bend : (x1 + x2) / 2,
-      y: rightwards ? (y1 + y2) / 2 : bend,
-    }
-  })
-
-  const all = [...boxes.values()]
-  const extent = (end: (box: Box) => number): number => all.reduce((far, box) => Math.max(far, end(box)), 0) + margin + 8
-  return { width: extent((box) => box.x + width), height: extent((box) => box.y + boxHeight), boxes: all, wires, groups }
+  return [...pairs.values()]
 }
 
 /** Groups nodes by rank, and puts each near its neighbours above so that fewer edges cross. */
-function order(nodes: GraphNode[], edges: NonNullable<Graph['edges']>): GraphNode[][] {
+function order(nodes: GraphNode[], edges: Edges): GraphNode[][] {
   const neighbours = new Map(nodes.map((node) => [node.id, [] as string[]]))
   for (const { from, to } of edges) {
     neighbours.get(from)?.push(to)
