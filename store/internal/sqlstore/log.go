@@ -51,9 +51,11 @@ func (t *Tables) append(ctx context.Context, tx *sql.Tx, session string, after i
 // Entries implements [ferrule.Log].
 func (t *Tables) Entries(ctx context.Context, session string, after int64) iter.Seq2[ferrule.Event, error] {
 	return decodePages(after, func(after int64, limit int) ([][]byte, error) {
-		return collect(ctx, t, t.readers, column[[]byte], `
-			SELECT event FROM entries WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND seq > ?2 ORDER BY seq LIMIT ?3`,
-			session, after, limit)
+		rows, err := t.page.QueryContext(ctx, storable(session, after, after+int64(limit))...)
+		if err != nil {
+			return nil, err
+		}
+		return scanAll(rows, column[[]byte])
 	})
 }
 

@@ -17,7 +17,8 @@ import (
 type Tables struct {
 	writer, readers *sql.DB
 	dialect         *strings.Replacer
-	advance, insert *sql.Stmt // these run at every step
+
+	advance, insert, page *sql.Stmt // these run at every step
 }
 
 // New returns the tables. The two handles may be the same, and stay the caller's to close.
@@ -26,6 +27,12 @@ func New(ctx context.Context, writer, readers *sql.DB, dialect *strings.Replacer
 	t.advance, err = writer.PrepareContext(ctx, dialect.Replace(`
 		UPDATE sessions SET seq = seq + ?1, updated = ?2, cost = cost + ?3, title = coalesce(title, nullif(?4, ''))
 		WHERE id = ?5 AND seq = ?6 RETURNING key`))
+	if err != nil {
+		return nil, err
+	}
+	// A log has no gaps, so a range makes a page. A bound LIMIT would have SQLite plan it again each time.
+	t.page, err = readers.PrepareContext(ctx, dialect.Replace(`
+		SELECT event FROM entries WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND seq > ?2 AND seq <= ?3 ORDER BY seq`))
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +90,11 @@ func collect[T any](ctx context.Context, t *Tables, h handle, scan func(*sql.Row
 	if err != nil {
 		return nil, err
 	}
+	return scanAll(rows, scan)
+}
+
+// scanAll closes rows.
+func scanAll[T any](rows *sql.Rows, scan func(*sql.Rows, *T) error) ([]T, error) {
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
