@@ -19,6 +19,7 @@ test('docs/images', async ({ page, ferrule }) => {
   await ask(page, 'call netbox_draw {"site": "Ashburn"}')
   await expect(page.locator('.graph svg')).toBeVisible()
   await page.setViewportSize({ width: 1360, height: 1300 })
+  await page.mouse.move(0, 0)
   await page.getByRole('figure', { name: 'Topology of Ashburn' }).screenshot({ path: '../docs/images/topology.png' })
   await page.setViewportSize({ width: 1360, height: 940 })
 
