@@ -16,7 +16,7 @@ import (
 // ferruleIn runs the command in a folder, with nothing in its environment but env.
 func ferruleIn(t *testing.T, dir string, env []string, args ...string) (string, error) {
 	cmd := exec.CommandContext(t.Context(), "ferrule", args...) // TestMain provides it
-	cmd.Dir, cmd.Env = dir, append(env, "FERRULE_HOME="+dir, "PATH="+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = dir, append([]string{"FERRULE_HOME=" + dir, "PATH=" + os.Getenv("PATH")}, env...)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
