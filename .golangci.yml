@@ -25,6 +25,7 @@ linters:
         - G703
         - G104 # errcheck reports the same, with better exceptions
     nolintlint:
+      allow-unused: true
       require-explanation: true
       require-specific: true
   exclusions:

@@ -47,7 +47,7 @@ func (a *app) withEditor(ctx context.Context, f func(*change.Editor) error) erro
 	}
 	defer journal.Close()
 	err = f(&change.Editor{
-		DB: db, Journal: journal, MaxObjects: int(a.netbox.maxChanges), //nolint:gosec // An absurd limit only refuses.
+		DB: db, Journal: journal, MaxObjects: int(a.netbox.maxChanges),
 		AnyOwner: true, // whoever runs this can read the file
 		Source:   "command line", Progress: func(text string) { a.notef("%s", text) },
 	})
@@ -61,7 +61,7 @@ func (a *app) withEditor(ctx context.Context, f func(*change.Editor) error) erro
 
 func (a *app) netboxApplyCommand() *cobra.Command {
 	cmd := a.reviewCommand("apply FILE", "Review a change set, and apply it",
-		func(e *change.Editor, ctx context.Context, path string) (*change.Plan, error) { //nolint:revive // The shape of Editor's methods.
+		func(e *change.Editor, ctx context.Context, path string) (*change.Plan, error) {
 			text, err := textfile.Read(path)
 			if err != nil {
 				return nil, withCode(exitUsage, err)

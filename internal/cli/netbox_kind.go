@@ -40,7 +40,7 @@ func (a *app) netboxKind(ctx context.Context, s *agentfile.Setup) error {
 		return err
 	}
 	s.OnClose(journal.Close)
-	s.AddToolset(set.Changes(journal, cmp.Or(int(source.maxChanges), entry.MaxChanges))) //nolint:gosec // An absurd limit only refuses.
+	s.AddToolset(set.Changes(journal, cmp.Or(int(source.maxChanges), entry.MaxChanges)))
 	s.Allow(toolset.ProposeTool)
 	s.Allow(toolset.JournalTool)
 	return nil

@@ -64,7 +64,7 @@ MCP_AUTH_TOKEN is not set, as the bearer token.`,
 				return err
 			}
 			defer journal.Close()
-			server.Toolsets = append(server.Toolsets, tools.Changes(journal, int(a.netbox.maxChanges))) //nolint:gosec // An absurd limit only refuses.
+			server.Toolsets = append(server.Toolsets, tools.Changes(journal, int(a.netbox.maxChanges)))
 			server.Instructions = strings.Replace(mcpInstructions, "change nothing", "change it only when the person approves a proposal", 1)
 		}
 		shared := db.Client() == nil || strings.TrimSpace(a.getenv("NETBOX_TOKEN")) != ""

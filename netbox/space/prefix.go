@@ -137,7 +137,7 @@ func (b *Blocks) Count(bits int) *big.Int {
 	n := new(big.Int)
 	for _, block := range b.Free {
 		if bits >= block.Bits() && bits <= block.Addr().BitLen() {
-			n.Add(n, new(big.Int).Lsh(big.NewInt(1), uint(bits-block.Bits()))) //nolint:gosec // Not negative.
+			n.Add(n, new(big.Int).Lsh(big.NewInt(1), uint(bits-block.Bits())))
 		}
 	}
 	return n

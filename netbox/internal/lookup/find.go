@@ -67,11 +67,12 @@ func (k Kind) Find(ctx context.Context, db *query.DB, name string, site int64) (
 	for _, column := range k.columns {
 		condition := column + " = ? COLLATE NOCASE"
 		found, err := search("''", condition, name)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if len(found) == 1 {
+		case len(found) == 1:
 			return found[0], nil
-		} else if len(found) == 0 {
+		case len(found) == 0:
 			continue
 		}
 		if found, err = search(k.where, condition, name); err != nil {
