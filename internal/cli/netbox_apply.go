@@ -108,7 +108,7 @@ func (a *app) reviewCommand(use, short string, makePlan func(*change.Editor, con
 			case report.Count(change.NotDone) == len(report.Writes):
 			case report.Count(change.Done) < len(report.Writes):
 				a.notef(`Go on with "ferrule netbox finish %s", or back with "ferrule netbox undo %[1]s".`, plan.ID)
-			case cmd.Name() != "undo":
+			case cmd.Name() != "undo" && report.Reversible():
 				a.notef(`To reverse its creates and updates: ferrule netbox undo %s`, plan.ID)
 			}
 			return err

@@ -64,7 +64,11 @@ type run struct {
 
 func (r *run) all(ctx context.Context, undoes *record) error {
 	pending := r.having(NotDone)
-	r.total = len(pending)
+	for _, n := range pending {
+		if r.Ops[n].Action != find { // the review does not show those
+			r.total++
+		}
+	}
 	tasks, err := r.tasks(r.record, pending)
 	if err != nil {
 		return err
@@ -199,17 +203,16 @@ func (r *run) batch(ctx context.Context, tasks []*task, live map[key]*object) (e
 		}
 	}
 	if t := tasks[0]; t.Action == find {
-		err = r.find(ctx, t)
-	} else {
-		err = r.send(ctx, tasks, live)
+		return r.find(ctx, t)
 	}
-	if err == nil {
-		r.progress.Lock()
-		defer r.progress.Unlock()
-		r.done += len(tasks)
-		r.progressf("applying: %d of %d", r.done, r.total)
+	if err := r.send(ctx, tasks, live); err != nil {
+		return err
 	}
-	return err
+	r.progress.Lock()
+	defer r.progress.Unlock()
+	r.done += len(tasks)
+	r.progressf("applying: %d of %d", r.done, r.total)
+	return nil
 }
 
 func (r *run) find(ctx context.Context, t *task) error {

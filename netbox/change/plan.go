@@ -95,7 +95,20 @@ func (e *Editor) Propose(ctx context.Context, set *Set) (*Plan, error) {
 	if same := len(p.ops) - len(ops); same > 0 {
 		note = fmt.Sprintf("%d left out: already as asked, or deleted by another step.", same)
 	}
-	return s.newPlan(s.newRecord(cmp.Or(set.Title, "Change NetBox"), ops), note), nil
+	return s.newPlan(s.newRecord(cmp.Or(set.Title, titleOf(ops)), ops), note), nil
+}
+
+// titleOf names an untitled set by what it does, so that it can be told from
+// others in the journal and in NetBox's changelog.
+func titleOf(ops []*op) string {
+	var parts []string
+	for _, o := range ops {
+		if part := o.Action + " " + o.Table; o.Action != find && !slices.Contains(parts, part) {
+			parts = append(parts, part)
+		}
+	}
+	title := cmp.Or(listed(parts, 3, ", "), "change NetBox")
+	return strings.ToUpper(title[:1]) + title[1:]
 }
 
 // ErrTooMany matches the error for a set over [Editor.MaxObjects].

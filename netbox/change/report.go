@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,6 +59,11 @@ func (r *Report) Count(outcome Outcome) (n int) {
 	return n
 }
 
+// Reversible reports whether anything was done that [Editor.Undo] can take back.
+func (r *Report) Reversible() bool {
+	return slices.ContainsFunc(r.Writes, func(w Write) bool { return w.Outcome == Done && w.Action != remove })
+}
+
 // Summary counts the outcomes, as in "3 done, 1 unknown, 4 not done".
 func (r *Report) Summary() string {
 	var parts []string
@@ -97,7 +103,11 @@ func (r *Report) Display() *ferrule.Display {
 		table.Rows = append(table.Rows, []any{string(w.Outcome), w.Action, w.Table, id, w.Label, w.Problem}[:n])
 		table.Links = append(table.Links, []string{"", "", "", "", w.Link, ""}[:n])
 	}
-	return &ferrule.Display{Title: "Change " + r.ID + ": " + r.Title, Note: r.Summary() + ".", Table: table}
+	note := r.Summary() + "."
+	if r.Count(Unknown) > 0 {
+		note += " An unknown write got no answer and may still take effect: do not repeat it. Finishing or undoing the change first finds out."
+	}
+	return &ferrule.Display{Title: "Change " + r.ID + ": " + r.Title, Note: note, Table: table}
 }
 
 // List returns a table with a row for each report.
