@@ -219,7 +219,7 @@ func TestBashSandboxKeys(t *testing.T) {
 	} {
 		project(t, minimal+"claude: {allowed_tools: [Bash], bash: {"+keys+"}}")
 		l := loaderFor(llmtest.Script(
-			llmtest.Call("Bash", map[string]string{"command": "touch " + outside + "/x && echo written || echo refused; echo $XDG_CACHE_HOME"}), llmtest.Say("Done")))
+			llmtest.Call("Bash", map[string]string{"command": "echo x >> " + outside + "/x && echo written || echo refused; echo $XDG_CACHE_HOME"}), llmtest.Say("Done")))
 		l.Tools.CacheDir = cache
 		result, err := mustLoad(t, l, "").Run(t.Context(), "Go")
 		if err != nil {
